@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from probes.errors import InputError
 from probes.fields import Place, PlacedError
-from probes.words import one_line, printable
+from probes.words import one_line
 from probes.yaml_tree import LineError, parse_yaml
 
 M = TypeVar("M", bound=BaseModel)
@@ -85,7 +85,7 @@ def mistake(source: str, line: int | None, place: Place, cause: str) -> InputErr
     )
     detail = (f"{path}: " if path else "") + _masked(cause, 300)
     message = f"{source}:{line}: {detail}" if line else f"{source}: {detail}"
-    return InputError(one_line(printable(message)))
+    return InputError(one_line(message))
 
 
 def _masked(text: str, limit: int) -> str:

@@ -15,7 +15,8 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return text.replace("\n", "\\n")
+    """As `printable`, with line breaks spelled out too: for a message, a label or a log."""
+    return printable(text).replace("\n", "\\n")
 
 
 def when(seconds: float | None, precise: bool = False) -> str:

@@ -9,6 +9,7 @@ from probes.graders.command import Command
 from probes.graders.outcome import GRADED, EndsAs
 from probes.graders.registry import Not, passes_unwrapped
 from probes.results import Grade, Result
+from probes.words import one_line
 from shadow.outcomes import Outcome
 
 REVISION = 1  # raise it when a change to this package may change a grade, so that stored answers are graded again
@@ -25,7 +26,7 @@ def grade(expect: Sequence[Grader], result: Result) -> tuple[Grade | None, str |
         graded, note = Grade.GRADER_ERROR, str(error)
     except Exception as error:  # one probe's grader must not cost the round
         graded, note = Grade.GRADER_ERROR, f"the grader failed with {type(error).__name__}"
-    return graded, note and "".join(char if char.isprintable() else " " for char in note[:MAX_NOTE])
+    return graded, note and one_line(note[:MAX_NOTE])[:MAX_NOTE]
 
 
 def needs_body(expect: Sequence[Grader]) -> bool:

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from probes.words import counted, one_line, percent, printable
+from probes.words import counted, one_line, percent
 
 STYLES = {"stable": "green", "learning": "cyan", "warn": "bold yellow", "page": "bold red", "inconclusive": "magenta"}
 LONGEST_EXAMPLE = 200
@@ -21,7 +21,7 @@ console = Console(markup=False, emoji=False, highlight=False)
 
 def plain(text: object, style: str = "") -> Text:
     """One line, with no control codes that a model could steer the terminal by."""
-    return Text(one_line(printable(str(text))), style)
+    return Text(one_line(str(text)), style)
 
 
 def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
