@@ -65,7 +65,7 @@ class Sidecar:
         loop.add_signal_handler(signal.SIGHUP, self._reloader.ask)
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self._on_signal, number)
-        config = self._reloader.config
+        config = self._reloader.loaded.config
         self._apply(config)
         relay = Relay(config.routes, self._observer, self._secret)
         if config.intercept:  # first, because loading mitmproxy would stall an open door
@@ -86,11 +86,12 @@ class Sidecar:
 
     async def serve(self) -> None:
         """Until a signal, and the drain that follows it."""
-        worker = asyncio.create_task(self._supervisor.run(Hello(self._options, self._door.url, self._secret)))
-        reloader = asyncio.create_task(self._reloader.run(self._apply))
+        hello = Hello(self._options, self._door.url, self._secret, self._reloader.loaded)
+        worker = asyncio.create_task(self._supervisor.run(hello))
+        reloader = asyncio.create_task(self._reloader.run(self._apply, self._supervisor.tell))
         await self._stopping.wait()
         self._admin.ready = False
-        seconds = self._reloader.config.drain
+        seconds = self._reloader.loaded.config.drain
         deadline = time.monotonic() + seconds
         log.info("draining for up to %g s; a second signal exits at once", seconds)
         # The worker goes first, or it would take the closed door for the provider's failure.
@@ -113,7 +114,7 @@ class Sidecar:
                 door.update(config.routes)
             except InputError:
                 for updated in self._doors[:place]:
-                    updated.update(self._reloader.config.routes)
+                    updated.update(self._reloader.loaded.config.routes)
                 raise
         routes = [route.name for route in config.routes] if config.observe.enabled else []
         self._observer.configure(config.observe, routes)

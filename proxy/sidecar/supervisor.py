@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import pickle
 import signal
 import socket
 import subprocess
@@ -11,13 +12,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-import msgspec
 from prometheus_client import Metric, ProcessCollector
 
 from proxy.feed.feed import Feed
 from proxy.telemetry.exposition import PREFIX, counter, gauge
 from proxy.telemetry.spool import STDERR
-from proxy.worker.link import FD_VARIABLE, Hello, Kind, Messages
+from proxy.worker.link import FD_VARIABLE, Hello, Kind, Loaded, Messages
 
 # -P, or a proxy.py in the working folder would be run in its place.
 WORKER = (sys.executable, "-P", "-m", "proxy.worker")
@@ -32,22 +32,25 @@ log = logging.getLogger(__name__)
 
 
 class Supervisor:
+    _hello: Hello  # once it runs
+
     def __init__(
         self, command: Sequence[str] = WORKER, reported: Callable[[], None] = lambda: None, feed: Feed | None = None
     ) -> None:
         self.exposition = b""  # outlives its worker, or a crash would resolve a page
         self._command, self._reported, self._feed = command, reported, feed
         self._process: subprocess.Popen[bytes] | None = None
+        self._messages: Messages | None = None
         self._heard_at: float | None = None
         self._restarts = 0
 
     async def run(self, hello: Hello) -> None:
         """Until cancelled, which stops the worker."""
-        pause = FIRST_PAUSE
+        self._hello, pause = hello, FIRST_PAUSE
         while True:
             started = time.monotonic()
             try:
-                fate = await self._run_one(hello)
+                fate = await self._run_one()
             except OSError as error:
                 fate = f"could not start ({error.strerror})"
             if time.monotonic() - started > LONGEST_PAUSE:
@@ -56,6 +59,11 @@ class Supervisor:
             await asyncio.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE)
             self._restarts += 1
+
+    async def tell(self, loaded: Loaded) -> None:
+        """The present worker, and any that follows it."""
+        self._hello = self._hello._replace(loaded=loaded)
+        await self._greet()
 
     def kill(self) -> None:
         """The worker, and whatever it has started."""
@@ -70,7 +78,7 @@ class Supervisor:
         if process := self._process:
             yield from ProcessCollector(PREFIX + "worker", lambda: process.pid, registry=None).collect()
 
-    async def _run_one(self, hello: Hello) -> str:
+    async def _run_one(self) -> str:
         ours, theirs = socket.socketpair()
         with theirs, contextlib.closing(await Messages.over(ours)) as messages:
             process = self._process = subprocess.Popen(
@@ -85,7 +93,8 @@ class Supervisor:
             try:
                 with contextlib.suppress(OSError):
                     os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + NICENESS)
-                await messages.send(Kind.HELLO, msgspec.json.encode(hello))
+                self._messages = messages
+                await self._greet()
                 with self._feed.connected(messages) if self._feed else contextlib.nullcontext():
                     await self._listen(messages)
                 await _exit_of(process)
@@ -97,10 +106,14 @@ class Supervisor:
                 raise
             finally:
                 self.kill()
-                self._process = self._heard_at = None
+                self._process = self._messages = self._heard_at = None
                 await _exit_of(process)
         code = process.returncode
         return f"exited with status {code}" if code is not None and code >= 0 else "was killed"
+
+    async def _greet(self) -> None:
+        if self._messages:
+            await self._messages.send(Kind.HELLO, pickle.dumps(self._hello))
 
     async def _listen(self, messages: Messages) -> None:
         while True:

@@ -8,14 +8,14 @@ import signal
 import socket
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import uvicorn
 import uvloop
 from prometheus_client import CollectorRegistry, generate_latest
 
-from probes.errors import InputError, describe_crash
+from probes.errors import describe_crash
 from probes.runner.door import Door
-from proxy.config import load
 from proxy.worker.gauges import Gauges
 from proxy.worker.link import Link
 from proxy.worker.shadowing import Shadowing
@@ -24,7 +24,7 @@ from proxy.worker.watchlist import Watchlist
 
 log = logging.getLogger("sidecanary")
 
-REFRESH_EVERY, WITHOUT_TARGETS = 0.5, 1.0
+REFRESH_EVERY, REFRESH_WITHOUT_TARGETS = 0.5, 1.0
 # A refresh may wait on a slow store, but past this the heartbeat stops and the relay restarts us.
 LONGEST_REFRESH = 120
 
@@ -47,7 +47,7 @@ async def publish(
     registry.register(shadowing)
 
     def refresh() -> bytes:
-        watchlist.refresh()
+        watchlist.refresh(link.loaded)
         shadowing.refresh()
         return generate_latest(registry)
 
@@ -59,7 +59,7 @@ async def publish(
         await link.publish(refreshing.result())
         refreshed.set()
         # With many targets, refreshing still takes a small share of a core.
-        shortest = REFRESH_EVERY if watchlist.targets else WITHOUT_TARGETS
+        shortest = REFRESH_EVERY if watchlist.targets else REFRESH_WITHOUT_TARGETS
         await asyncio.sleep(min(max(shortest, 20 * (time.monotonic() - started)), 2))
 
 
@@ -83,12 +83,7 @@ async def serve_ui(watchlist: Watchlist, gauges: Gauges, refreshed: asyncio.Even
 
 async def main() -> int:
     link = await Link.connect()
-    try:
-        config = load(link.options)
-    except InputError as error:
-        log.error("the worker cannot start: %s", error)
-        return 2
-    watchlist = Watchlist(link.options, config, Door(link.door_url, link.secret, config.observe.refusal_phrases))
+    watchlist = Watchlist(link.options, link.loaded, partial(Door, link.door_url, link.secret))
     shadowing = Shadowing(link, watchlist)
     gauges, refreshed, stopping = Gauges(watchlist), asyncio.Event(), asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)

@@ -3,17 +3,18 @@
 import asyncio
 import contextlib
 import os
+import pickle
 import signal
 import socket
 import struct
 import sys
 from collections.abc import Awaitable, Callable
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 
-from proxy.config import Options
+from proxy.config import Config, Options
 from shadow.mirror.side import Primary
 
 FD_VARIABLE = "SIDECANARY_LINK_FD"
@@ -23,19 +24,32 @@ PR_SET_PDEATHSIG = 1
 
 
 class Kind(IntEnum):
-    HELLO = 1  # to the worker, first and once
+    HELLO = 1  # to the worker: first, and again after each reload
     EXPOSITION = 2  # from the worker
     GLIMPSES = 3  # to the worker: a batch of production's calls, for traffic drift
     COPY = 4  # to the worker
     RESULT = 5  # from the worker: a copy's number, and what became of it
 
 
-class Hello(msgspec.Struct):
-    """Sent here because any process of the same user can read a command line or an environment."""
+class Loaded(NamedTuple):
+    """The config in use. Only the relay process reads the file, so the two processes never run on different ones."""
+
+    config: Config
+    fault: str | None = None  # why the latest reload failed
+    unapplied: tuple[str, ...] = ()  # keys whose change awaits a restart
+
+
+class Hello(NamedTuple):
+    """Sent here because any process of the same user can read a command line or an environment.
+
+    It is pickled, since validating the config again could fail on a file that has changed. Nothing that the worker
+    sends is unpickled.
+    """
 
     options: Options
     door_url: str
     secret: str
+    loaded: Loaded
 
 
 class Copy(msgspec.Struct):
@@ -83,6 +97,7 @@ class Link:
 
     def __init__(self, messages: Messages, hello: Hello) -> None:
         self.options, self.door_url, self.secret = hello.options, hello.door_url, hello.secret
+        self.loaded = hello.loaded
         self.takers: dict[Kind, Callable[[bytes], Awaitable[None]]] = {}  # to be set before the first `await`
         self._messages = messages
         self._listening = asyncio.create_task(self._listen())
@@ -97,7 +112,7 @@ class Link:
         messages = await Messages.over(end)
         if (first := await messages.receive()) is None:
             raise SystemExit(0)
-        return cls(messages, msgspec.json.decode(first[1], type=Hello))
+        return cls(messages, pickle.loads(first[1]))
 
     async def publish(self, exposition: bytes) -> None:
         """The worker's metrics and its heartbeat. An empty one is only a heartbeat: the last metrics stay."""
@@ -112,8 +127,11 @@ class Link:
 
     async def _listen(self) -> None:
         while message := await self._messages.receive():
-            if take := self.takers.get(message[0]):
-                await take(message[1])
+            kind, payload = message
+            if kind is Kind.HELLO:
+                self.loaded = pickle.loads(payload).loaded
+            elif take := self.takers.get(kind):
+                await take(payload)
 
 
 def _die_with_parent() -> None:

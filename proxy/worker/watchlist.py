@@ -1,11 +1,13 @@
 """The configured targets, kept in step with their files and with the store."""
 
+import functools
 import logging
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from probes.errors import InputError, StoreError
 from probes.fields import BUILTIN
@@ -18,43 +20,56 @@ from probes.store import open_store
 from probes.target import Target
 from probes.traffic.status import Flow
 from probes.verdict.verdict import Notice
-from proxy.config import Config, Options, load
+from proxy.config import Config, Options
+from proxy.routes import Route
 from proxy.watch import Watch
+from proxy.worker.link import Loaded
 
 log = logging.getLogger("sidecanary")
 
 
+class Settings(NamedTuple):
+    """All of the config that one target's scheduler depends on."""
+
+    target: Target
+    route: Route
+    retention: float | None
+    refusal_phrases: tuple[str, ...]
+
+
 @dataclass
 class Watched:
-    target: Target
-    upstream: str
-    files: Watch
+    settings: Settings
+    files: Watch  # its suites and its pinned baseline
     subject: Subject
     scheduler: Scheduler | None = None
     thread: threading.Thread | None = None
     config_fault: str | None = None
     standing: Standing | None = None  # the last that could be read, so that a dead store resolves no page
 
+    @property
+    def target(self) -> Target:
+        return self.settings.target
+
 
 class Watchlist:
-    def __init__(self, options: Options, config: Config, door: Door) -> None:
-        self.options = options
-        self._config_file: Watch | None = None
-        self.config = config
-        # The store and scope are those of the start, as the relay's addresses are.
+    def __init__(self, options: Options, loaded: Loaded, open_door: Callable[[Sequence[str]], Door]) -> None:
+        """`open_door` is given the refusal phrases."""
+        self.options, self.loaded = options, loaded
         self.scope = self.config.scope
         self.store = open_store(self.config.store, self.scope)
-        self._door = door
+        self._door_for = functools.lru_cache(maxsize=1)(open_door)
         self.targets: dict[str, Watched] = {}
         self.flows: list[Flow] = []  # of production's traffic
         self.store_fault: str | None = None
 
-    def refresh(self) -> None:
+    @property
+    def config(self) -> Config:
+        return self.loaded.config
+
+    def refresh(self, loaded: Loaded) -> None:
         """Blocks on files and on the store."""
-        if not self._config_file or self._config_file.changed():
-            self._config_file = self._config_file or Watch([Path(self.options.config)] if self.options.config else [])
-            with suppress(InputError):  # the relay reports it, and keeps the last good config too
-                self.config = load(self.options)
+        self.loaded = loaded
         self._follow(self.config)
         try:
             self._read_standings()
@@ -90,19 +105,20 @@ class Watchlist:
     def _follow(self, config: Config) -> None:
         targets = {}
         for target in config.targets if config.observe.enabled else ():
-            watched, upstream = self.targets.get(target.name), repr((config.route_of(target), config.retention))
-            if not watched or (watched.target, watched.upstream) != (target, upstream) or watched.files.changed():
-                watched = self._renew(watched, target, upstream, config)
+            watched = self.targets.get(target.name)
+            settings = Settings(target, config.route_of(target), config.retention, (*config.observe.refusal_phrases,))
+            if not watched or watched.settings != settings or watched.files.changed():
+                watched = self._renew(watched, settings, config.subject(target))
             targets[target.name] = watched
         for name in self.targets.keys() - targets.keys():
             _stop(self.targets[name])
         self.targets = targets
 
-    def _renew(self, old: Watched | None, target: Target, upstream: str, config: Config) -> Watched:
+    def _renew(self, old: Watched | None, settings: Settings, subject: Subject) -> Watched:
         """With a bad suite the last good one goes on, if there was one."""
+        target = settings.target
         paths = [Path(suite) for suite in target.suites if not suite.startswith(BUILTIN)]
-        subject = config.subject(target)
-        new = Watched(target, upstream, Watch(paths + ([target.baseline] if target.baseline else [])), subject)
+        new = Watched(settings, Watch(paths + ([target.baseline] if target.baseline else [])), subject)
         if old and old.scheduler:
             new.subject, new.scheduler, new.thread, new.standing = old.subject, old.scheduler, old.thread, old.standing
         try:
@@ -115,7 +131,8 @@ class Watchlist:
             new.subject.id == subject.id and new.scheduler and new.scheduler.monitor.had_baselines
         )
         _stop(new)
-        new.subject, new.scheduler = subject, Scheduler(monitor, self._door, self.scope, config.retention)
+        door = self._door_for(settings.refusal_phrases)
+        new.subject, new.scheduler = subject, Scheduler(monitor, door, self.scope, settings.retention)
         new.thread = new.scheduler.start()
         return new
 

@@ -22,14 +22,15 @@ FLEET = """
 import os, sys, time
 from proxy.cli.door import own_door
 from proxy.config import Options, load
+from proxy.worker.link import Loaded
 from proxy.worker.watchlist import Watchlist
 
 def work(options):
     os.environ["WORKER"] = str(os.getpid())
     with own_door(load(options), []) as door:
-        watchlist = Watchlist(options, load(options), door)
+        watchlist = Watchlist(options, Loaded(load(options)), lambda phrases: door)
         while True:
-            watchlist.refresh()
+            watchlist.refresh(watchlist.loaded)
             time.sleep(1)
 
 workers = []

@@ -8,6 +8,7 @@ from probes.report.view import ALARMS
 from probes.runner.status import Standing
 from probes.verdict.verdict import ALL
 from probes.words import ago, counted, duration, percent
+from proxy.worker.link import Loaded
 from proxy.worker.ui.calls import Recent
 from proxy.worker.ui.sides import ANSWERED, Side, answered, failures
 from proxy.worker.watchlist import Watched
@@ -48,12 +49,21 @@ def severity(diagnosis: Diagnosis) -> int:
 
 
 def of_target(watched: Watched, store_fault: str | None, others: Iterable[Diagnosis], now: float) -> list[Diagnosis]:
-    """Worst first, and never empty. `others` are those of the app's calls to the target's model."""
+    """Worst first, and never empty. `others` are those that concern it too, such as of the app's calls."""
     standing = watched.standing
     found = [*_of_monitor(watched, store_fault), *(_of_standing(standing, now) if standing else ()), *others]
     if not found:
         found.append(_at_ease(standing, now))
     return sorted(found, key=severity)
+
+
+def of_config(loaded: Loaded) -> Iterator[Diagnosis]:
+    if loaded.fault:
+        detail = f"The last good one goes on: {_sentence(loaded.fault)}"
+        yield Diagnosis("warn", "us", "The config file does not load", detail, ("check",))
+    if loaded.unapplied:
+        detail = f"Until then, the change to {', '.join(loaded.unapplied)} is not in effect."
+        yield Diagnosis("warn", "us", "The config needs a restart", detail)
 
 
 def of_traffic(flows: Iterable[Mapping[str, Any]]) -> Iterator[OfModel]:

@@ -113,14 +113,13 @@ class Grid:
     outcomes: Counter[str] = field(default_factory=Counter)
 
 
-def read_grid(history: History, until: int, only: str | None = None) -> Grid:
+def read_grid(history: History, until: int) -> Grid:
     grid, rows = Grid(), defaultdict[str, dict[int, str]](dict)
     for number, entry in history.rounds(until):
         grid.columns.insert(0, Column(number, entry.time, entry.verdict.verdict))
         grid.outcomes.update(result.outcome or UNSENT for result in entry.results)
         for result in entry.results:
-            if only in (None, result.probe):
-                rows[result.probe][number] = history.mark(result)
+            rows[result.probe][number] = history.mark(result)
         count = len(grid.columns)
         if count == MOST_ROUNDS or (count >= LEAST_ROUNDS and grid.outcomes.total() >= MOST_RESULTS):
             break

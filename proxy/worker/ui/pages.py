@@ -85,6 +85,7 @@ class Pages:
         lines.sort(key=lambda line: severity(line.diagnoses[0]))
         causes = [(line.watched.target.name, line.diagnoses[0]) for line in lines]
         causes += [("", it) for model, it in of_app if not any(_asks(line.watched, *model) for line in lines)]
+        causes += [("", it) for it in diagnosis.of_config(watchlist.loaded)]
         with suppress(StoreError):
             if not watchlist.store_fault:
                 mirrors = [describe(watchlist.store, it, self._now) for it in watchlist.config.candidates()]
@@ -111,7 +112,7 @@ class Pages:
             except StoreError as error:
                 context["unreadable"] = str(error)
         recent, flows, of_app = self._production()
-        diagnoses = self._diagnose(watched, of_app)
+        diagnoses = self._diagnose(watched, of_app, *diagnosis.of_config(watchlist.loaded))
         steps = (step for found in diagnoses for step in found.steps)
         calls = [counts for model, counts in recent.outcomes.items() if _asks(watched, *model)] if recent else []
         return context | {
@@ -167,9 +168,9 @@ class Pages:
         recent = self._calls.recent(time.monotonic())
         return recent, flows, [*(diagnosis.of_calls(recent) if recent else ()), *diagnosis.of_traffic(flows)]
 
-    def _diagnose(self, watched: Watched, of_app: list[OfModel]) -> list[Diagnosis]:
-        own = (found for model, found in of_app if _asks(watched, *model))
-        return diagnosis.of_target(watched, self._watchlist.store_fault, own, self._now)
+    def _diagnose(self, watched: Watched, of_app: list[OfModel], *others: Diagnosis) -> list[Diagnosis]:
+        of_model = (found for model, found in of_app if _asks(watched, *model))
+        return diagnosis.of_target(watched, self._watchlist.store_fault, [*of_model, *others], self._now)
 
     def _commands(self, steps: Iterable[str], name: str | None) -> list[tuple[str, str]]:
         return commands(steps, name, self._watchlist.options, self._watchlist.config)

@@ -6,12 +6,13 @@ import sys
 import pytest
 import uvloop
 
-from proxy.config import Options
+from proxy.config import Options, load
 from proxy.sidecar import supervisor as module
 from proxy.sidecar.supervisor import Supervisor
-from proxy.worker.link import HEADER, MAX_MESSAGE, Hello, Kind, Messages
+from proxy.worker.link import HEADER, MAX_MESSAGE, Hello, Kind, Loaded, Messages
 
-HELLO = Hello(Options(upstream="http://127.0.0.1:1"), "http://127.0.0.1:2", "the-secret")
+OPTIONS = Options(upstream="http://127.0.0.1:1")
+HELLO = Hello(OPTIONS, "http://127.0.0.1:2", "the-secret", Loaded(load(OPTIONS)))
 TELLTALE = """
 import asyncio, json, os, sys
 from proxy.worker.link import Link

@@ -1,12 +1,14 @@
 import json
+import os
 import shutil
+import signal
 import socket
 import subprocess
 
 from probes.store.entries import Round
 from tests.support.needs import tool
 from tests.support.processes import eventually
-from tests.support.provider import bad, question, sums
+from tests.support.provider import bad, completion, question, sums
 from tests.support.sidecar import request, sidecar
 
 
@@ -83,6 +85,35 @@ def test_targets_follow_the_config_file(project, chat):
         running.configure(targets=[running.config["targets"][0] | {"name": "next", "model": "n"}])
         eventually(lambda: any(sent["model"] == "n" for sent in chat.requests))
         eventually(lambda: running.total("target_info", target="chat") is None)
+
+
+def test_a_config_that_the_door_refuses_is_not_probed_and_a_new_worker_gets_the_last_good_one(project, chat):
+    project.write_config({"every": "1s"})
+    project.write_suite(sums(1))
+    with project.sidecar() as running:
+        eventually(lambda: chat.requests)
+        targets = [running.config["targets"][0] | {"model": "n"}]
+        running.configure(routes=[{"name": "main", "upstream": running.url}], targets=targets)
+        eventually(lambda: b"The config file does not load" in request(running.ui_port, "/targets/chat")[1])
+        running.configure(routes="none")
+        eventually(lambda: b"routes: must be a list" in request(running.ui_port, "/")[1])
+        os.kill(running.worker(), signal.SIGKILL)
+        eventually(lambda: running.total("worker_restarts_total") and running.total("worker_up"))
+        sent = len(chat.requests)
+        eventually(lambda: len(chat.requests) > sent)
+    assert {sent["model"] for sent in chat.requests} == {"m"}
+
+
+def test_new_refusal_phrases_reach_the_probes_and_a_new_store_asks_for_a_restart(project, chat):
+    project.write_config({"every": "1s"})
+    project.write_suite(sums(1))
+    chat.model = lambda sent: completion("Ask a teacher.")
+    with project.sidecar() as running:
+        eventually(lambda: project.trail(Round))
+        running.configure(observe={"refusal_phrases": ["Ask a teacher"]}, store="elsewhere")
+        eventually(lambda: project.trail(Round)[-1].results[0].outcome == "refused")
+        assert running.total("config_restart_needed")
+        assert b"the change to store is not in effect" in request(running.ui_port, "/")[1]
 
 
 def test_a_store_that_is_emptied_under_a_running_sidecar_is_an_alert_and_no_new_start(project, chat):

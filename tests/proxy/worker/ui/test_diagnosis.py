@@ -24,7 +24,7 @@ def diagnosed(after, outcomes=None, store_fault=None, scheduler_fault=None, conf
     status = Status(after, Baselines(frozen=12), outcomes or {"ok": 12})
     standing = Standing(Subject(TARGET, "main", str), status, Schedule(), 0, after)
     scheduler = SimpleNamespace(fault=scheduler_fault)
-    watched = Watched(TARGET, "", None, standing.subject, scheduler, None, config_fault, standing)
+    watched = Watched(None, None, standing.subject, scheduler, None, config_fault, standing)
     return [(it.state, it.side) for it in diagnosis.of_target(watched, store_fault, [], NOW)]
 
 
