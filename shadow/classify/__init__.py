@@ -1,8 +1,9 @@
 """From an exchange to its shape and its one outcome.
 
 `call.py` opens the exchange, `outcome.py` holds the order of precedence, `errors.py` classes what a provider says went
-wrong, and `demands.py` holds an answer against the tools and JSON that its request asked for. Any bytes may be given:
-nothing here raises. It is safe to call from several threads.
+wrong, `demands.py` holds an answer against the tools and JSON that its request asked for, and `layout.py` tells an
+absent answer from one that has moved. Any bytes may be given: nothing here raises.
+It is safe to call from several threads.
 """
 
 from shadow.classify import headers

@@ -69,7 +69,6 @@ BY_CODE = {
     "incompletesignatureexception": Outcome.AUTH_ERROR,
     "overloaded_error": Outcome.OVERLOADED,  # Anthropic
     "engine_overloaded_error": Outcome.OVERLOADED,  # Moonshot
-    "service_tier_capacity_exceeded": Outcome.OVERLOADED,  # Mistral
     "modelnotreadyexception": Outcome.OVERLOADED,  # Bedrock
 }
 
@@ -97,6 +96,7 @@ BY_WORDS = {
     "incorrect api key": Outcome.AUTH_ERROR,  # xAI
     "valid api key": Outcome.AUTH_ERROR,  # Google asks for one; others call it invalid
     "currently overloaded": Outcome.OVERLOADED,  # OpenAI, under 429
+    "service tier capacity exceeded": Outcome.OVERLOADED,  # Mistral, under 429 and more than one type
 }
 
 
@@ -116,7 +116,7 @@ def describe(error: Any) -> Described:
     return Described([code.lower() for code in codes if isinstance(code, str)], message)
 
 
-def by_error(status: int, headers: Mapping[bytes, bytes], error: Any) -> Outcome:
+def by_error(status: int, headers: Mapping[bytes, bytes], error: Any, api: str | None) -> Outcome:
     codes, message = describe(error)
     codes.append(headers.get(b"x-amzn-errortype", b"").partition(b":")[0].decode("latin-1").lower())
     message = _ECHO.split(message, maxsplit=1)[0].lower()
@@ -129,6 +129,8 @@ def by_error(status: int, headers: Mapping[bytes, bytes], error: Any) -> Outcome
         return named
     if status == 429 and _daily_quota(error):
         return Outcome.QUOTA_EXHAUSTED
+    if status == 498 and api == "cohere":  # a token on its deny list
+        return Outcome.FILTERED
     return BY_STATUS.get(status) or (Outcome.BAD_REQUEST if status < 500 else Outcome.SERVER_ERROR)
 
 

@@ -3,6 +3,7 @@
 from shadow.classify.call import Opened
 from shadow.classify.demands import unmet
 from shadow.classify.errors import by_error
+from shadow.classify.layout import moved
 from shadow.classify.refusal import Refusals
 from shadow.dialects import Dialect
 from shadow.exchange import Ending
@@ -15,12 +16,13 @@ _BY_ENDING = {
     Ending.CONNECT_FAILED: Outcome.CONNECT_ERROR,
     Ending.PROXY_FAILED: Outcome.PROXY_ERROR,
 }
+_LARGEST_WORK = 1 << 18  # a longer answer without words is media, and not worth a second look
 
 
 def judge(call: Opened, refusals: Refusals) -> Outcome:
     reply, dialect, status = call.reply, call.dialect, call.exchange.status or 0
     if status >= 400 or reply.error:
-        return by_error(status, call.headers, reply.error)
+        return by_error(status, call.headers, reply.error, call.shape.api)
     broken = _BY_ENDING.get(call.exchange.ending)
     if dialect is None:
         return broken or Outcome.UNOBSERVED
@@ -31,7 +33,9 @@ def judge(call: Opened, refusals: Refusals) -> Outcome:
     if broken and not _came_through(call):
         return broken
     if not broken and _stopped_early(call, dialect):
-        return Outcome.CUT_OFF
+        # A whole stream looks cut if we cannot read the event that says how it finished.
+        whole = not call.torn and (reply.closed or reply.garbled)
+        return Outcome.SCHEMA_CHANGED if whole and _moved(call, dialect) else Outcome.CUT_OFF
     return _by_content(call, dialect, said, refusals)
 
 
@@ -84,13 +88,29 @@ def _by_content(call: Opened, dialect: Dialect, said: Outcome | None, refusals: 
     readable = reply.known and not reply.garbled
     if said is Outcome.TRUNCATED:
         starved = readable and not worded and not reply.calls and (reply.reasoned or call.shape.reasoning_tokens)
-        return Outcome.REASONING_EXHAUSTED if starved else said
+        return Outcome.REASONING_EXHAUSTED if starved and not _unread(call, dialect) else said
     if said is Outcome.MALFORMED_OUTPUT:
         return said
     if not readable:  # so we cannot say that it is malformed or empty
         return Outcome.SCHEMA_CHANGED
     if said is Outcome.OK:
         return said
-    if (worded or reply.calls) and unmet(call, dialect):
-        return Outcome.MALFORMED_OUTPUT
-    return Outcome.OK if worded or reply.calls or reply.other_output else Outcome.EMPTY
+    if worded or reply.calls:
+        if not unmet(call, dialect):
+            return Outcome.OK
+        return Outcome.SCHEMA_CHANGED if reply.calls and _moved(call, dialect) else Outcome.MALFORMED_OUTPUT
+    if _unread(call, dialect):
+        call.shape.text_chars = call.shape.tool_calls = None
+        return Outcome.SCHEMA_CHANGED
+    return Outcome.OK if reply.other_output else Outcome.EMPTY
+
+
+def _unread(call: Opened, dialect: Dialect) -> bool:
+    """Whether a response in which we found no words and no calls may have them all the same."""
+    if call.reply.other_output and len(call.body) > _LARGEST_WORK:
+        return False
+    return call.reply.foreign or _moved(call, dialect)
+
+
+def _moved(call: Opened, dialect: Dialect) -> bool:
+    return bool(dialect.layout) and moved(dialect, call.events.payloads, call.shape.streamed)

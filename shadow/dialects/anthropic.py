@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Part, Reply, Tokens, count, total
+from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Layout, Part, Reply, Tokens, count, total
 from shadow.dialects.openai_chat import json_form
 from shadow.dialects.probe_api import Body, ProbeApi, described, system_apart
 from shadow.outcomes import Outcome
@@ -14,15 +14,13 @@ from shadow.wire.payload import Decoder, as_text, dig, listed
 
 _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _DEFAULT_CAP = 1024  # the API demands one
+_WORK = ("server_tool_use", "mcp_tool_use", "container_upload", "compaction")  # and each tool's "..._tool_result"
+_NOTES = ("fallback", "mcp_tool_listing")
 
 
 class _Ask(Ask):
-    offered: msgspec.Raw = msgspec.field(default=ABSENT, name="tools")
     output_config: msgspec.Raw = ABSENT
     output_format: msgspec.Raw = ABSENT  # the beta's name
-
-    def tools(self) -> msgspec.Raw:
-        return self.offered
 
     def format(self) -> msgspec.Raw:
         return self.output_config if self.output_format == ABSENT else self.output_format
@@ -76,6 +74,18 @@ class Anthropic(ProbeApi):
         "schema_enforcement_failed": Outcome.MALFORMED_OUTPUT,
         "server_timeout": Outcome.TIMEOUT,
     }
+    layout: ClassVar[Layout] = {
+        "": ("content delta content_block",),
+        "content_block_start": ("content_block",),
+        "content_block_delta": ("delta",),
+        "message_delta": ("delta",),
+        **dict.fromkeys(("content", "content_block"), ()),
+        "delta": ("text partial_json thinking signature citation content stop_reason",),
+        **dict.fromkeys(("text", "text_delta"), ("text",)),
+        "input_json_delta": ("partial_json",),
+        "tool_use": ("name", "input"),
+    }
+    asides = frozenset({"caller", "toolset_name", "stop_details", "container", "encrypted_content"})
 
     probe_path = "/v1/messages"
     probe_headers: ClassVar[Mapping[str, str]] = {"anthropic-version": "2023-06-01"}
@@ -163,5 +173,8 @@ def _read_block(block: _Block, index: int | None, reply: Reply) -> None:
         reply.reasoned |= bool(reply.closed or block.thinking or block.type == "redacted_thinking")
     else:
         reply.garbled |= block.type is None
-        reply.other_output = True
+        if block.type in _WORK or as_text(block.type).endswith("_tool_result"):
+            reply.other_output = True
+        elif block.type not in _NOTES:
+            reply.foreign = True
         reply.last_message = len(reply.text)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Part, Reply, Tokens, count, total
+from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Layout, Part, Reply, Tokens, count, total
 from shadow.dialects.probe_api import SCHEMA_NAME, Body, ProbeApi, described, system_apart
 from shadow.outcomes import Outcome
 from shadow.question import Question, Tool
@@ -77,6 +77,18 @@ class Converse(ProbeApi):
         "malformed_model_output": Outcome.MALFORMED_OUTPUT,
         "malformed_tool_use": Outcome.MALFORMED_OUTPUT,
     }
+    layout: ClassVar[Layout] = {
+        "": ("output messageStart contentBlockStart contentBlockDelta contentBlockStop messageStop metadata",),
+        "output": ("message",),
+        "message": ("content",),
+        "contentBlockStart": ("start",),
+        "contentBlockDelta": ("delta",),
+        **dict.fromkeys(
+            ("content", "start", "delta"), ("text toolUse toolResult reasoningContent citationsContent citation image",)
+        ),
+        "toolUse": ("name", "input"),
+    }
+    asides = frozenset({"toolUseId"})
 
     model_in_body = False
     settings = ("inferenceConfig",)
@@ -157,3 +169,5 @@ def _read_block(block: _Block, index: int | None, reply: Reply) -> None:
             reply.say(dig(cited, "text"))
     elif block.tool_result or block.image is not ABSENT:
         reply.other_output = True
+    elif use:
+        reply.garbled = True

@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 
 from shadow.dialects.anthropic import Anthropic
 from shadow.dialects.bedrock_converse import Converse
-from shadow.dialects.dialect import Dialect, Finishes, Part, Reply, Tokens, count, total
+from shadow.dialects.dialect import Dialect, Finishes, Layout, Part, Reply, Tokens, count, total
 from shadow.dialects.embeddings import Embeddings
 from shadow.dialects.openai_chat import Completions
 from shadow.outcomes import Outcome
@@ -20,6 +20,8 @@ _METRICS = "amazon-bedrock-invocationMetrics"
 _INPUT_HEADER = b"x-amzn-bedrock-input-token-count"
 # Families that write text. InvokeModel also serves images, reranking and whatever a customer has deployed.
 _TEXT_MODELS = re.compile(r"anthropic\.|meta\.|mistral\.|ai21\.|cohere\.command|titan-text|nova-(?:micro|lite|pro)")
+_TEXTS = "text outputText generation completion data tool_calls"
+_LISTS = ("results", "outputs", "generations", "completions")
 _keys = Decoder(dict[str, msgspec.Raw])
 
 
@@ -76,6 +78,14 @@ class Invoke(Dialect):
         "ERROR_TOXIC": Outcome.FILTERED,
         "ERROR": Outcome.STREAM_ERROR,
     }
+    layout: ClassVar[Layout] = {
+        **dict.fromkeys(("", "completion", "text-generation"), (f"{_TEXTS} {' '.join(_LISTS)}",)),
+        **dict.fromkeys((*_LISTS, "data"), (_TEXTS,)),
+    }
+    asides = frozenset(
+        {"completionReason", "finishReason", "stop", "prompt", "generation_id", "response_id"}
+        | {"chat_history", "documents", "search_queries", "search_results"}
+    )
 
     def speaker(self, model: str, payloads: Sequence[bytes]) -> Dialect | None:
         keys = _keys(payloads[0]) if payloads else None

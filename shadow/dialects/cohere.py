@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from shadow.dialects.dialect import Dialect, Event, Finishes, Form, Part, Reply, Tokens, count
-from shadow.dialects.openai_chat import ChatAsk, declared_functions, json_form
+from shadow.dialects.dialect import Dialect, Event, Finishes, Form, Layout, Part, Reply, Tokens, count
+from shadow.dialects.openai_chat import CALL_LAYOUT, ChatAsk, declared_functions, json_form
 from shadow.dialects.probe_api import Body, ProbeApi
 from shadow.outcomes import Outcome
 from shadow.wire.payload import Decoder, as_text, dig, listed
@@ -60,6 +60,10 @@ class CohereV1(Dialect):
         "TIMEOUT": Outcome.TIMEOUT,
         "USER_CANCEL": Outcome.CLIENT_CANCELLED,
     }
+    layout: ClassVar[Layout] = {
+        "": ("text generations response",),
+        **dict.fromkeys(("text-generation", "generations"), ("text",)),
+    }
 
     def read(self, events: Sequence[Any], reply: Reply) -> None:
         for event in events:
@@ -72,6 +76,7 @@ class CohereV1(Dialect):
                 reply.say(text)
             else:
                 reply.known = True
+                reply.foreign |= bool(event.text)
             for call in listed(event.tool_calls):
                 reply.call(dig(call, "name"), as_text(dig(call, "parameters")))
             reply.stop(event.finish_reason or dig(event.generations, 0, "finish_reason"))
@@ -98,6 +103,16 @@ class CohereV1(Dialect):
 class Cohere(CohereV1, ProbeApi):
     path = r"/v2/chat"
     event = Decoder(_Event)
+    layout: ClassVar[Layout] = {
+        "": ("message delta",),
+        **dict.fromkeys(("content-delta", "tool-call-start", "tool-call-delta"), ("delta",)),
+        "delta": ("message",),
+        "message": ("content tool_calls",),
+        "content": ("text thinking",),
+        **CALL_LAYOUT,
+    }
+    asides = frozenset({"tool_plan"})
+
     probe_path = "/v2/chat"
     envelopes = ("", "usage", "delta.usage")
     incidental = frozenset({"index", "logprobs", "cached_tokens"})

@@ -14,6 +14,10 @@ ABSENT = msgspec.Raw(b"null")
 # What each finish reason means. None is a normal end, as is any that is not listed. OK needs no content.
 Finishes = Mapping[str | int, Outcome | None]
 
+# Where an answer lies. Each object on the way to it goes by its `type` if that is listed, or else by the key above it
+# ("" at the top). It needs one key of each group, and a group's keys are parted by spaces.
+Layout = Mapping[str, tuple[str, ...]]
+
 _MOST_TOKENS = 10**9
 
 
@@ -37,9 +41,10 @@ class Ask(Part):
     """A request. `tools` and `format` stay undecoded until there is an answer to hold against them."""
 
     model: Any = None
+    offered: msgspec.Raw = msgspec.field(default=ABSENT, name="tools")
 
     def tools(self) -> msgspec.Raw:
-        return ABSENT
+        return self.offered
 
     def format(self) -> msgspec.Raw:
         return ABSENT
@@ -72,6 +77,7 @@ class Reply(msgspec.Struct, gc=False):
     refusal: list[str] = []
     reasoned: bool = False
     other_output: bool = False  # an image, audio, vectors or a server-side tool's work
+    foreign: bool = False  # a block of a kind that we do not know, which may be the answer
     calls: list[Call] = []
     open_calls: dict[Any, Call] = {}  # by the index under which a stream adds to them
     finish: Any = None  # raw
@@ -96,10 +102,14 @@ class Reply(msgspec.Struct, gc=False):
     def call(self, name: Any, arguments: str, index: Any = None, checked: bool = True) -> Call:
         call = self.open_calls[index] = Call(name if type(name) is str else "", [arguments], checked=checked)
         self.calls.append(call)
+        if not call.name:
+            self.garbled |= name not in (None, "")
         return call
 
     def add_arguments(self, index: Any, arguments: Any) -> None:
-        if type(arguments) is str and index in self.open_calls:
+        if type(arguments) is not str:
+            self.garbled |= arguments is not None
+        elif index in self.open_calls:
             self.open_calls[index].arguments.append(arguments)
 
     def stop(self, finish: Any) -> None:
@@ -142,6 +152,8 @@ class Dialect:
     finishes: ClassVar[Finishes] = {}
     needs_last_event: ClassVar[bool] = True  # False where a healthy stream may just end after its finish reason
     last_payload: ClassVar[bytes | None] = None  # a last event that is not JSON
+    layout: ClassVar[Layout] = {}
+    asides: ClassVar[frozenset[str]] = frozenset()  # other keys of the layout's objects, whose words are no answer
 
     def speaker(self, model: str, payloads: Sequence[bytes]) -> "Dialect | None":
         """The dialect that these events are in, for an API that carries others'. None if we know of none."""

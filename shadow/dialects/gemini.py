@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Part, Reply, Tokens, count, total
+from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Layout, Part, Reply, Tokens, count, total
 from shadow.dialects.probe_api import TOP_LOGPROBS, Body, ProbeApi, by_token, described, system_apart
 from shadow.outcomes import Outcome
 from shadow.question import Question, Tool
@@ -14,12 +14,8 @@ from shadow.wire.payload import Decoder, as_text, dig, listed, parse
 
 
 class _Ask(Ask):
-    offered: msgspec.Raw = msgspec.field(default=ABSENT, name="tools")
     generationConfig: msgspec.Raw = ABSENT
     generation_config: msgspec.Raw = ABSENT
-
-    def tools(self) -> msgspec.Raw:
-        return self.offered
 
     def format(self) -> msgspec.Raw:
         return self.generation_config if self.generationConfig == ABSENT else self.generationConfig
@@ -32,6 +28,7 @@ class _Part(Part, rename="camel"):
     inline_data: msgspec.Raw = ABSENT
     file_data: Any = None
     executable_code: Any = None
+    tool_call: Any = None  # of a server-side tool
 
 
 class _Content(Part):
@@ -88,6 +85,17 @@ class Gemini(ProbeApi):
         7: Outcome.FILTERED,
         8: Outcome.FILTERED,
     }
+    layout: ClassVar[Layout] = {
+        "": ("candidates usageMetadata promptFeedback",),
+        "candidates": ("content",),
+        "content": ("parts",),
+        "parts": ("text functionCall inlineData fileData executableCode codeExecutionResult toolCall toolResponse",),
+        "functionCall": ("name partialArgs", "args partialArgs"),
+    }
+    asides = frozenset(
+        {"finishReason", "finishMessage", "safetyRatings", "citationMetadata", "groundingMetadata", "logprobsResult"}
+        | {"urlContextMetadata", "continuationToken", "thoughtSignature", "modelVersion", "responseId", "createTime"}
+    )
 
     model_in_body = False
     settings = ("generationConfig",)
@@ -199,6 +207,8 @@ def _read_part(part: _Part, reply: Reply) -> None:
     elif type(call := part.function_call) is dict:
         if call.get("name"):  # Vertex can stream arguments by JSON path, in later parts with no name
             reply.call(call["name"], as_text(call.get("args") or {}), checked=not call.get("willContinue"))
-    elif part.inline_data is not ABSENT or part.file_data or part.executable_code:
+    elif part.inline_data is not ABSENT or part.file_data or part.executable_code or part.tool_call:
         reply.other_output = True
         reply.last_message = len(reply.text)
+    elif call:
+        reply.garbled = True

@@ -5,19 +5,15 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Part, Reply, Tokens, count
-from shadow.dialects.openai_chat import declared_functions
+from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Layout, Part, Reply, Tokens, count
+from shadow.dialects.openai_chat import CALL_LAYOUT, declared_functions
 from shadow.dialects.probe_api import Body, ProbeApi, by_token
 from shadow.outcomes import Outcome
 from shadow.wire.payload import Decoder, as_text, dig, listed
 
 
 class _Ask(Ask):
-    offered: msgspec.Raw = msgspec.field(default=ABSENT, name="tools")
     demanded: msgspec.Raw = msgspec.field(default=ABSENT, name="format")
-
-    def tools(self) -> msgspec.Raw:
-        return self.offered
 
     def format(self) -> msgspec.Raw:
         return self.demanded
@@ -52,6 +48,8 @@ class Ollama(ProbeApi):
         "load": Outcome.UNOBSERVED,  # housekeeping, with nothing asked of the model
         "unload": Outcome.UNOBSERVED,
     }
+    layout: ClassVar[Layout] = {"": ("message response",), "message": ("content tool_calls",), **CALL_LAYOUT}
+    asides = frozenset({"thinking", "done_reason"})
 
     probe_path = "/api/chat"
     settings = ("options",)

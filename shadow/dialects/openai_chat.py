@@ -6,17 +6,19 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from shadow.dialects.dialect import ABSENT, Ask, Dialect, Event, Finishes, Form, Part, Reply, Tokens, count
+from shadow.dialects.dialect import ABSENT, Ask, Dialect, Event, Finishes, Form, Layout, Part, Reply, Tokens, count
 from shadow.dialects.probe_api import SCHEMA_NAME, Body, ProbeApi, by_token
 from shadow.outcomes import Outcome
 from shadow.wire.payload import Decoder, as_text, dig, listed
 
 AZURE_DEPLOYMENT = r"(?:/deployments/([^/]+))?"
+# A call's `type` is "function", as is the key of the object inside it.
+CALL_LAYOUT: Layout = {"tool_calls": ("function custom",), "function": ("name function", "arguments function")}
+_OTHER_PARTS = ("image_url", "input_audio", "document_url", "file", "tool_file", "reference", "tool_reference")
 _FILTERED = re.compile(rb'"filtered"\s*:\s*true')
 
 
 class ChatAsk(Ask):
-    offered: msgspec.Raw = msgspec.field(default=ABSENT, name="tools")
     functions: msgspec.Raw = ABSENT
     response_format: msgspec.Raw = ABSENT
 
@@ -84,6 +86,19 @@ class Completions(Dialect):
         "abort": Outcome.STREAM_ERROR,  # vLLM
         "insufficient_system_resource": Outcome.STREAM_ERROR,  # DeepSeek
     }
+    layout: ClassVar[Layout] = {
+        "": ("choices usage",),
+        "choices": ("delta message text",),
+        **dict.fromkeys(("delta", "message"), ("content tool_calls function_call audio images",)),
+        "content": (),
+        "text": ("text",),
+        "function_call": ("name", "arguments"),
+        **CALL_LAYOUT,
+    }
+    asides = frozenset(
+        {"reasoning", "reasoning_content", "reasoning_details", "extra_content", "provider_specific_fields"}
+        | {"native_finish_reason", "content_filter_results", "executed_tools", "thinking_blocks", "channel"}
+    )
 
     def read(self, events: Sequence[_Event], reply: Reply) -> None:
         for event in events:
@@ -168,7 +183,7 @@ def _read_message(message: _Message, reply: Reply) -> None:
         for part in content:
             _read_part(part, reply)
     elif content is not msgspec.UNSET:  # Cloudflare parses an answer that is JSON
-        reply.say(as_text(content) if type(content) is dict else content)
+        reply.say(as_text(content) if type(content) is dict and reply.closed else content)
     if message.reasoning or message.reasoning_content or message.reasoning_details:
         reply.reasoned = True
     if message.refusal and type(message.refusal) is str:
@@ -176,6 +191,7 @@ def _read_message(message: _Message, reply: Reply) -> None:
     if message.audio or message.images:
         reply.other_output |= bool(message.images or dig(message.audio, "data") or dig(message.audio, "transcript"))
     if message.tool_calls:
+        reply.garbled |= type(message.tool_calls) is not list
         for call in listed(message.tool_calls):
             _read_call(call, reply)
     elif message.function_call:
@@ -190,14 +206,17 @@ def _read_part(part: Any, reply: Reply) -> None:
         reply.reasoned = True
     elif kind == "refusal":
         reply.refusal.append(as_text(part.get("refusal")))
-    elif kind:
+    elif kind in _OTHER_PARTS:
         reply.other_output = True
+    elif kind:
+        reply.foreign = True
     else:
         reply.say(part)
 
 
 def _read_call(call: Any, reply: Reply) -> None:
     if type(call) is not dict or type(function := call.get("function") or call.get("custom")) is not dict:
+        reply.garbled |= bool(dig(call, "function"))
         return
     name, index, call_id = function.get("name"), count(call.get("index")), call.get("id")
     arguments = as_text(function.get("arguments") or function.get("input"))

@@ -1,11 +1,12 @@
 """OpenAI Responses."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import msgspec
 
-from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Part, Reply, Tokens, count
+from shadow.dialects.dialect import ABSENT, Ask, Event, Finishes, Form, Layout, Part, Reply, Tokens, count
 from shadow.dialects.openai_chat import AZURE_DEPLOYMENT, declared_functions, json_form
 from shadow.dialects.probe_api import SCHEMA_NAME, TOP_LOGPROBS, Body, ProbeApi, by_token, described
 from shadow.outcomes import Outcome
@@ -15,14 +16,17 @@ from shadow.wire.payload import Decoder, as_text, dig, listed
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "response.done")
 # Besides functions, the items that the client must act on.
 _CLIENT_CALLS = ("custom_tool_call", "computer_call", "local_shell_call", "shell_call", "apply_patch_call")
+# What the server tells the model, or keeps for the next turn.
+_NOTES = ("mcp_list_tools", "additional_tools", "reasoning_deadline", "current_time_reminder", "configuration_update")
+# A server-side tool's work. Other hosts have search tools of their own.
+_WORK = re.compile(
+    r"(?:\w+_search|image_generation|code_interpreter|clock|video_\w+|mcp)_call|\w+_call_output|tool_search_output"
+    r"|program(?:_output)?|compaction|mcp_approval_\w+"
+)
 
 
 class _Ask(Ask):
-    offered: msgspec.Raw = msgspec.field(default=ABSENT, name="tools")
     text: msgspec.Raw = ABSENT
-
-    def tools(self) -> msgspec.Raw:
-        return self.offered
 
     def format(self) -> msgspec.Raw:
         return self.text
@@ -80,6 +84,15 @@ class Responses(ProbeApi):
         "content_filter": Outcome.FILTERED,
         "steered": Outcome.OK,  # the caller broke in, and another response follows
     }
+    layout: ClassVar[Layout] = {
+        "": ("output",),
+        **dict.fromkeys(_LAST_EVENTS, ("response",)),
+        "response": ("output",),
+        "output": (),
+        "message": ("content",),
+        "function_call": ("name", "arguments"),
+    }
+    asides = frozenset({"call_id", "phase", "namespace", "caller"})
 
     probe_path = "/v1/responses"
     cap_names = ("max_output_tokens",)
@@ -184,13 +197,17 @@ def _read_item(item: _Item, index: int | None, reply: Reply) -> None:
             elif part.type in ("output_text", "text"):
                 reply.say(part.text)
                 reply.garbled |= part.text is None and reply.closed
-            else:
+            elif part.type in ("output_audio", "output_image"):
                 reply.other_output = True
+            else:
+                reply.foreign = True
     elif item.type == "reasoning":
         reply.reasoned = True
     elif item.type == "function_call":
         reply.call(item.name, as_text(item.arguments), index)
     elif item.type in _CLIENT_CALLS:
         reply.call(item.name or item.type, as_text(item.input), index, checked=False)
-    else:
+    elif type(item.type) is str and _WORK.fullmatch(item.type):
         reply.other_output = True
+    elif item.type not in _NOTES:
+        reply.foreign = True

@@ -43,6 +43,8 @@ def google_quota(name):
         (400, error(code="tool_use_failed"), "malformed_output"),
         (200, data(error(code="tool_use_failed")), "malformed_output"),
         (200, data(error(code="rate_limit_exceeded")), "stream_error"),
+        (429, {"message": "Service tier capacity exceeded for this model.", "code": None}, "overloaded"),
+        (498, b"", "overloaded"),
         (500, error(type="api_error"), "server_error"),
         (500, error(type="overloaded_error"), "overloaded"),
         (502, b"<html>Bad gateway</html>", "server_error"),
@@ -76,6 +78,10 @@ def test_bedrock_names_the_class_in_a_header(status, kind, expected):
     headers = {"X-Amzn-ErrorType": f"{kind}:http://internal.example/"}
     answer = read(exchange("/model/m/converse", [{"message": "No."}], status=status, headers=headers))
     assert (answer.outcome, answer.error) == (expected, "No.")
+
+
+def test_at_cohere_498_is_a_filter():
+    assert outcome(exchange("/v2/chat", [{"message": "No."}], status=498)) == "filtered"
 
 
 @pytest.mark.parametrize("ending", [Ending.UPSTREAM_BROKE, Ending.CLIENT_LEFT, Ending.TIMED_OUT])
