@@ -3,9 +3,11 @@
 No single answer says much, so this channel keeps the last few rounds and tests them together.
 """
 
+import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,13 +21,14 @@ from probes.verdict.past import Past, disagreement
 from probes.verdict.scopes import EXAMPLES, MOST_WITNESSES, SHELF_LIFE, Bars, by_scope
 from probes.verdict.thresholds import Thresholds
 from probes.verdict.verdict import ALL, Example, Finding
-from shadow.change.shuffle import HUNCHES, Pool, log_mean
+from shadow.change.shuffle import Path, log_mean, wealth
 from shadow.change.watch import Levels
 
-MOST_ROUNDS, LEAST_ROUNDS, MOST_ANSWERS = 40, 4, 8000  # kept
+MOST_ROUNDS, LEAST_ROUNDS, MOST_ANSWERS = 64, 4, 4000  # kept
 KEPT = 96  # characters of an answer
 DEPTH = 16  # words and marks
-CHARGE = 5  # nats for each answer, times the tolerance squared
+# Nats for each answer, times the tolerance squared. Pinsker's inequality gives the 2; a page asks for more.
+CHARGES = Levels(2, 5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +91,9 @@ class Tested(NamedTuple):
     tolerances: tuple[float, float]
 
 
-def _path(text: str) -> tuple[Hashable, ...]:
-    return (*words(text)[:DEPTH], None)
+@lru_cache(2 * MOST_ANSWERS)  # the kept answers are read again in every round
+def _path(text: str) -> Path:
+    return (*map(sys.intern, words(text)[:DEPTH]), None)
 
 
 def _answers(key: str, rounds: Sequence[Drawn]) -> list[str]:
@@ -99,9 +103,9 @@ def _answers(key: str, rounds: Sequence[Drawn]) -> list[str]:
 def _evidence(tests: Collection[Tested]) -> list[Levels]:
     """Of the probes together. Each answer is charged for the tolerance, so that a wobble never adds up to an alarm."""
     found = []
-    for back, wealth in enumerate(zip(*(test.wealth for test in tests), strict=True)):
-        whole = log_mean([sum(each) for each in zip(*wealth, strict=True)])
-        charges = (CHARGE * sum(test.answers[back] * test.tolerances[n] ** 2 for test in tests) for n in (0, 1))
+    for back, won in enumerate(zip(*(test.wealth for test in tests), strict=True)):
+        whole = log_mean([sum(each) for each in zip(*won, strict=True)])
+        charges = (CHARGES[n] * sum(test.answers[back] * test.tolerances[n] ** 2 for test in tests) for n in (0, 1))
         found.append(Levels(*(whole - charge for charge in charges)))
     return found
 
@@ -124,10 +128,10 @@ class Urn:
             for key, past in pasts.items()
             if aspect.varies(past)
         }
-        self.pools = {key: Pool(map(_path, texts)) for key, texts in self._texts.items()}
+        self._paths = {key: list(map(_path, texts)) for key, texts in self._texts.items()}
 
     def step(self, choices: Choices, round_: Asked, bars: Bars, now: float) -> Choices:
-        asked = {result.key: result for result in round_.results if result.key in self.pools}
+        asked = {result.key: result for result in round_.results if result.key in self._paths}
         if not (asked or choices.recent or choices.alarms):
             return choices
         texts = {result.key: self._aspect.read(result) for result in round_.answers if result.key in asked}
@@ -145,7 +149,7 @@ class Urn:
             else:
                 alarms[scope] = replace(alarm, away=0)
         progress = 0.0
-        for scope, tests in by_scope([self._test(result, recent) for result in asked.values()]):
+        for scope, tests in by_scope(self._test(asked.values(), recent)):
             old = alarms[scope] if scope in alarms and not alarms[scope].away else None
             raised, share = self._judge(old, scope, tests, recent, bars.of(scope))
             progress = max(progress, share)
@@ -153,17 +157,23 @@ class Urn:
                 alarms[scope] = raised
         return Choices(recent, alarms, progress)
 
-    def _test(self, result: Result, recent: Sequence[Drawn]) -> Tested:
-        paths = list(map(_path, _answers(result.key, recent)))
-        wealth = [[0.0] * len(HUNCHES), *self.pools[result.key].wealth(paths)]
-        answers = list(accumulate(int(result.key in each.answers) for each in recent))
-        return Tested(
-            result, [wealth[n] for n in answers], answers, self._thresholds.tolerances(result.category, USUAL)
-        )
+    def _test(self, results: Collection[Result], recent: Sequence[Drawn]) -> list[Tested]:
+        references = {result.key: self._paths[result.key] for result in results}
+        rounds = [{key: _path(text) for key, text in each.answers.items() if key in references} for each in recent]
+        won = wealth(references, rounds)
+        return [
+            Tested(
+                result,
+                won[result.key],
+                list(accumulate(int(result.key in each) for each in rounds)),
+                self._thresholds.tolerances(result.category, USUAL),
+            )
+            for result in results
+        ]
 
-    def _against_baseline(self, results: Iterable[Result], recent: Sequence[Drawn]) -> Levels:
+    def _against_baseline(self, results: Collection[Result], recent: Sequence[Drawn]) -> Levels:
         """The evidence that just these rounds differ from the baseline, with no older ones in the pool."""
-        return _evidence([self._test(result, recent) for result in results])[-1]
+        return _evidence(self._test(results, recent))[-1]
 
     def _recovered(self, witnesses: Sequence[Result], recent: Sequence[Drawn], rounds: int, window: int) -> int:
         """How many of the latest rounds look like the baseline, if they hold `rounds` answers from each witness."""
@@ -183,7 +193,7 @@ class Urn:
                 return None, evidence[warn].warn / bars.warn
             old = Alarm(self._finding(scope, tests, recent[: warn + 1]), warn + 1)
         elif paging:  # a rollback also differs from the rounds before it
-            paging = self._against_baseline((test.result for test in tests), recent[: page + 1]).page > 0
+            paging = self._against_baseline([test.result for test in tests], recent[: page + 1]).page > 0
         finding = self._sized(replace(old.finding, level="page") if paging else old.finding, tests, recent)
         return replace(old, finding=finding), 0.0 if finding.level == "page" else evidence[page].page / bars.page
 

@@ -1,25 +1,28 @@
-"""An exact test of whether recent sequences come from the same distribution as a frozen reference.
+"""An exact test of whether recent sequences come from the same distributions as frozen references.
 
-Pool both. If nothing has changed, the recent ones are a random draw from the pool, whatever the distribution is. Reveal
-them one at a time, newest first and item by item, and bet on each item: that what has come up already will come up
-again (a Pólya urn), and that it will be one of the pool's rare items, or one of its common ones. The fair odds are just
-the counts left in the pool, so the wealth is a martingale with no estimate in it. By Ville's inequality the chance that
-it ever reaches A is at most 1/A, however small the reference is.
+Pool each reference with its recent sequences. If nothing has changed, those are a random draw from the pool, whatever
+the distribution is. Reveal them one at a time, newest first and item by item, and bet on each item: that one which has
+come up more than was due will come up again, and that it will be one of the pool's rare items, or one of its common
+ones. The fair odds are just the counts left in the pool, so the wealth is a martingale with no estimate in it. By
+Ville's inequality the chance that it ever reaches A is at most 1/A, however small the references are.
 """
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from operator import add, mul
 
-Path = Sequence[Hashable]
-# Inertia is how many draws the pool's own shares are worth against those revealed. Tilt is the power of an item's count
-# by which it is favoured.
-HUNCHES = (
-    (32.0, -0.1),  # a slight change
-    (8.0, -0.4),  # a coarser or another model: much that was rare or unknown
-    (1.5, -0.6),  # wholly other answers
-    (5.0, 0.2),  # a lower temperature, or a collapse onto a few answers
-)
+Path = Sequence[Hashable]  # no path may be the beginning of another
+
+# A changed model moves an item's logit, which multiplies its chance by a factor. The factors are taken as
+# gamma-distributed, and the smaller the shape, the wider they spread. Most hunches give an item one factor wherever it
+# occurs, so that every pool teaches the others. The last gives it one at each fork, for a change in a single pool.
+SHARED_SHAPE, OWN_SHAPE = 3.0, 0.5
+# The power of an item's count by which each hunch favours it: a slight change, a coarser or another model, and a lower
+# temperature.
+SHARED_TILTS, OWN_TILT = (-0.05, -0.4, 0.3), -0.3
+HUNCHES = len(SHARED_TILTS) + 1
 
 
 def log_mean(logs: Sequence[float]) -> float:
@@ -27,53 +30,67 @@ def log_mean(logs: Sequence[float]) -> float:
     return top + math.log(sum(math.exp(each - top) for each in logs) / len(logs))
 
 
-class Pool:
-    """Paths, as a tree of prefixes. No path may be the beginning of another."""
+@dataclass(slots=True)
+class _Heat:
+    """How often an item has come up, and how often it was due to, each on top of the prior."""
 
-    def __init__(self, paths: Iterable[Path] = ()) -> None:
-        self._nodes: dict[tuple[int, Hashable], int] = {}
-        self._counts = [0]
-        self._children: list[tuple[int, ...]] = [()]
+    seen: float = SHARED_SHAPE
+    due: float = SHARED_SHAPE
+
+
+class _Fork:
+    """The items that follow one prefix in a pool."""
+
+    def __init__(self, paths: Sequence[Path], depth: int, heats: defaultdict[Hashable, _Heat]) -> None:
+        self.under: defaultdict[Hashable, list[Path]] = defaultdict(list)
         for path in paths:
-            self._add(path)
+            self.under[path[depth]].append(path)
+        self.next: dict[Hashable, _Fork] = {}
+        self._total, self._drawn = len(paths), 0
+        self._places = {item: place for place, item in enumerate(self.under)}
+        self._counts = [len(each) for each in self.under.values()]
+        self._left = list(self._counts)
+        self._heats = [heats[item] for item in self.under]
+        self._leans = [[count**tilt for count in self._counts] for tilt in (*SHARED_TILTS, OWN_TILT)]
 
-    def _add(self, path: Path) -> list[int]:
-        walk = [0]
-        for item in path:
-            walk.append(self._nodes.setdefault((walk[-1], item), len(self._counts)))
-            if walk[-1] == len(self._counts):
-                self._counts.append(0)
-                self._children.append(())
-                self._children[walk[-2]] += (walk[-1],)
-        for node in walk:
-            self._counts[node] += 1
-        return walk
+    def draw(self, item: Hashable) -> list[float]:
+        """Each hunch's gain when the item comes up."""
+        place, remaining, share = self._places[item], self._total - self._drawn, self._drawn / self._total
+        shared, own = [], []
+        for count, left, heat in zip(self._counts, self._left, self._heats, strict=True):
+            shared.append(left * heat.seen / heat.due)
+            own.append(left * (OWN_SHAPE + count - left) / (OWN_SHAPE + share * count))
+            heat.due += left / remaining
+        odds = remaining / self._left[place]
+        self._heats[place].seen += 1
+        self._left[place] -= 1
+        self._drawn += 1
+        return [
+            math.log(odds * stakes[place] * leans[place] / sum(map(mul, stakes, leans)))
+            for stakes, leans in zip([*[shared] * len(SHARED_TILTS), own], self._leans, strict=True)
+        ]
 
-    def wealth(self, recent: Sequence[Path]) -> list[list[float]]:
-        """With this pool as the reference: the logarithm of each hunch's wealth, after each recent path."""
-        pool = Pool()
-        pool._nodes, pool._counts, pool._children = dict(self._nodes), list(self._counts), list(self._children)
-        return pool._reveal([pool._add(path) for path in recent])
 
-    def _reveal(self, walks: Sequence[Sequence[int]]) -> list[list[float]]:
-        counts, drawn = self._counts, [0] * len(self._counts)
-        stakes: dict[int, list[float]] = {}  # of a node, by hunch: the weights of all that is left under it
-        wealth, history = [0.0] * len(HUNCHES), []
-        for walk in walks:
-            for parent, child in pairwise(walk):
-                count, seen = counts[child], drawn[child]
-                if count == counts[parent]:
-                    continue
-                if parent not in stakes:
-                    sizes = [counts[each] for each in self._children[parent]]
-                    stakes[parent] = [inertia * sum(n ** (1 + tilt) for n in sizes) for inertia, tilt in HUNCHES]
-                total, left, boost = stakes[parent], counts[parent] - drawn[parent], counts[parent] / count
-                for n, (inertia, tilt) in enumerate(HUNCHES):
-                    lean = count**tilt
-                    weight = lean * (inertia + boost * seen)
-                    wealth[n] += math.log(weight * left / total[n])
-                    total[n] += (count - seen - 1) * lean * boost - weight
-            for node in walk:
-                drawn[node] += 1
-            history.append(list(wealth))
-        return history
+def wealth(
+    references: Mapping[str, Sequence[Path]], rounds: Sequence[Mapping[str, Path]]
+) -> dict[str, list[list[float]]]:
+    """For each reference, the logarithm of each hunch's winnings on it, after each of the rounds (newest first)."""
+    heats: defaultdict[Hashable, _Heat] = defaultdict(_Heat)
+    roots = {
+        key: _Fork([*paths, *(each[key] for each in rounds if key in each)], 0, heats)
+        for key, paths in references.items()
+    }
+    history = {key: [[0.0] * HUNCHES] for key in references}
+    for each in rounds:
+        for key, fork in roots.items():
+            won, path = history[key][-1], each.get(key, ())
+            for depth, item in enumerate(path, 1):
+                if len(fork.under) > 1:
+                    won = list(map(add, won, fork.draw(item)))
+                if len(fork.under[item]) == 1 or depth == len(path):
+                    break
+                if item not in fork.next:
+                    fork.next[item] = _Fork(fork.under[item], depth, heats)
+                fork = fork.next[item]
+            history[key].append(won)
+    return {key: own[1:] for key, own in history.items()}

@@ -175,7 +175,7 @@ def test_the_state_stops_growing_though_every_answer_and_probe_is_new():
 
     target, sizes = Watched(lambda: ask("old")), []
     for _ in range(3):
-        target.run(lambda: ask("new"), 45)
+        target.run(lambda: ask("new"), 65)
         sizes.append(len(msgspec.json.encode(target.state)))
     assert sizes[-1] < 1.1 * sizes[0]
 
