@@ -228,3 +228,7 @@ def test_a_mirror_whose_copies_all_fail_says_so_and_not_in_the_providers_words(p
     shown = project.run("status").stdout
     assert "Mirror try: failing, most often with server_error" in shown and "Zebra" not in shown
     assert "Copies calls to m on route main to the model n on route new." in shown
+    project.run("report", "--output", project.folder / "report.html")
+    assert "from m on main to n on new: failing, most often with server_error" in project.run("report").stdout
+    page = (project.folder / "report.html").read_text()
+    assert "from m on main to n on new" in page and "most often with <code>server_error</code>, after 0 pairs" in page
