@@ -11,6 +11,7 @@ from redis.retry import Retry
 
 from probes.errors import StoreError
 from probes.store.settings import Password, StoreSettings
+from probes.words import one_line
 
 # A write whose reply was lost may have been made, so nothing is ever sent twice.
 NO_RETRY = Retry(NoBackoff(), 0)
@@ -55,6 +56,8 @@ class RedisLink:
         try:
             return self._connected().execute_command(*command)
         except (exceptions.RedisError, exceptions.RedisClusterException, OSError) as error:
+            if isinstance(error, exceptions.ReadOnlyError):  # after a failover, the same name leads to the new master
+                self.close()
             raise StoreError(f"cannot use the store at {self._settings}: {self._cause(error)}") from None
 
     def close(self) -> None:
@@ -73,6 +76,7 @@ class RedisLink:
         settings, server = self._settings, self._settings.server
         options: dict[str, Any] = {
             "credential_provider": self._logins[0],
+            "max_connections": 1 << 16,  # past its default of 100, a pool fails and does not wait
             "protocol": 2,
             "retry": NO_RETRY,
             "socket_timeout": settings.timeout,
@@ -95,24 +99,31 @@ class RedisLink:
         if not _is_cluster(client):
             return client
         client.close()
-        return RedisCluster(server.host, server.port, require_full_coverage=False, **options)
+        # By default the URL's host is forgotten for the nodes' addresses, and in Kubernetes all of those can change.
+        return RedisCluster(
+            server.host, server.port, require_full_coverage=False, dynamic_startup_nodes=False, **options
+        )
 
     def _cause(self, error: Exception) -> str:
         if isinstance(error, exceptions.AuthenticationError):
             return "the password is missing or wrong"
+        if isinstance(error, exceptions.ReadOnlyError):
+            return "it is a read-only replica"
         if isinstance(error, exceptions.TimeoutError):
             return f"no reply within {self._settings.timeout:g} s"
         if isinstance(error, exceptions.OutOfMemoryError):
             return "Redis is out of memory"
         text = str(error)
         if "No master found" in text:  # the rest lists every connection's settings
+            if "AuthenticationError" in text:
+                return "a sentinel's password is missing or wrong"
             return "no sentinel that could be asked knows a live master of that name"
         if "unknown command" in text:  # the rest quotes the arguments, and may cut a password short
             return text.partition(", with args")[0]
         for login in self._logins:
             if login.password:
                 text = text.replace(login.password, "***")
-        return " ".join("".join(filter(str.isprintable, text)).split())[:300]
+        return one_line(" ".join(text.split())[:300])
 
 
 def _is_cluster(client: Any) -> bool:

@@ -1,7 +1,8 @@
 """Real Redis servers: passwords, TLS, outages, Sentinel and cluster mode."""
 
 import traceback
-from contextlib import ExitStack, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from urllib.parse import quote
 
 import pytest
@@ -122,6 +123,38 @@ def test_an_outage_needs_no_restart_and_a_fence_stays_safe_when_the_data_is_lost
         assert store.targets() == ["chat"]
 
 
+def test_a_master_that_became_a_replica_is_let_go():
+    """Managed services fail over by pointing the name elsewhere, and leave old connections open."""
+    with redis_server() as server, store_at(server.url) as store:
+        assert works(store)
+        server.send("REPLICAOF", "127.0.0.1", free_port())
+        with pytest.raises(StoreError, match="read-only replica"):
+            store.reserve("chat", "day", 1, 999)
+        eventually(lambda: server.send("INFO")["connected_clients"] == 1)
+        server.send("REPLICAOF", "NO", "ONE")
+        assert eventually(lambda: works(store))
+
+
+def test_many_threads_wait_for_a_slow_server():
+    with redis_server() as server, store_at({"url": server.url, "timeout": 60}) as store:
+        with ThreadPoolExecutor(120) as pool, closing(server.client()) as admin:
+            admin.client_pause(60_000, all=False)
+            reserved = [pool.submit(store.reserve, "chat", "day", 1, 999) for _ in range(120)]
+            eventually(lambda: admin.info()["blocked_clients"] == 120 or any(each.done() for each in reserved))
+            admin.client_unpause()
+        assert [each.result() for each in reserved] == [True] * 120
+
+
+def test_a_cluster_whose_nodes_all_moved_is_found_by_its_url():
+    lines = "cluster-enabled yes", f"cluster-port {free_port()}", "bind 127.0.0.1 127.0.0.2"
+    with redis_server(*lines, "cluster-announce-ip 127.0.0.2") as node, store_at(node.url) as store:
+        node.send("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+        eventually(lambda: works(store))
+        node.send("CONFIG", "SET", "bind", "127.0.0.1", "cluster-announce-ip", "127.0.0.1")
+        node.send("CLIENT", "KILL", "TYPE", "normal")
+        assert eventually(lambda: works(store))
+
+
 def test_each_target_lives_in_one_slot(redis):
     with store_at(redis.url) as store:
         assert works(store)
@@ -149,6 +182,7 @@ def test_sentinel_finds_the_new_master_after_a_crash(monkeypatch):
         sentinels = {"addresses": addresses, "master": "main", "password_env": "WATCH"}
         store = stack.enter_context(store_at({"password_env": "DATA", "sentinel": sentinels}))
         assert "no sentinel" in failure({"sentinel": sentinels | {"master": "other"}})
+        assert "sentinel's password" in failure({"sentinel": sentinels | {"password_env": "DATA"}})
         claim = store.claim("chat", 600)
         store.commit(claim, [gap(1)], {})
         eventually(lambda: replica.send("HLEN", "sidecanary:{default/chat}:records"))
@@ -176,6 +210,7 @@ def test_a_cluster_is_recognised_and_its_targets_spread_over_nodes():
             store.prune(eventually(lambda target=target: store.claim(target, 0.001)), 5)
             assert (verify(store, target).pruned, store.read(target, ["a", "b"])) == (1, {"a": b"1"})
         assert store.targets() == targets
+        assert "cluster mode" in failure(nodes[0].url.replace("//", "//:pw@") + "/1")
         assert all(node.send("DBSIZE") > 2 for node in nodes)
         nodes[1].stop()
         assert not all(works(store, target) for target in targets)
