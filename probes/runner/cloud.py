@@ -16,8 +16,11 @@ from pydantic import Field
 from probes.errors import InputError
 from probes.fields import FilePath, Strict
 from probes.runner.secrets import Signed, read_file
+from probes.words import one_line
 
 REGION = r"[a-z]{2,4}(?:-[a-z]+)+-\d+"
+# These hosts are signed for under their own names. All others of Bedrock's are "bedrock".
+OWN_SERVICES = r"\b(?:bedrock-mantle|aws-external-anthropic)(?=\.)"
 GOOGLE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 TOKEN_TIMEOUT = 30
 
@@ -29,7 +32,7 @@ _renewing: dict[str | None, Any] = {}  # by AWS profile
 class Aws(Strict):
     region: str | None = Field(None, pattern=f"^{REGION}$")
     profile: str | None = Field(None, min_length=1)
-    service: str = Field("bedrock", pattern=r"^[a-z0-9-]+$")
+    service: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
 
     def check(self) -> None:
         with _explained("aws"):
@@ -38,10 +41,12 @@ class Aws(Strict):
     def sign(self, url: str, headers: Mapping[str, str], body: bytes) -> Signed:
         # A header that is signed must arrive unchanged, so only those that AWS requires are.
         covered = {name: value for name, value in headers.items() if re.match("content-type$|x-amz-", name, re.I)}
+        host = urlsplit(url).hostname or ""
+        service = self.service or next(iter(re.findall(OWN_SERVICES, host)), "bedrock")
         with _explained("aws"):
-            region, keys = self._region(url), self._keys()
+            region, keys = self._region(host), self._keys()
             request = _library("botocore.awsrequest", "aws").AWSRequest("POST", url, covered, body)
-            _library("botocore.auth", "aws").SigV4Auth(keys, self.service, region).add_auth(request)
+            _library("botocore.auth", "aws").SigV4Auth(keys, service, region).add_auth(request)
         signature = request.headers["Authorization"].rpartition("=")[2]
         return Signed(
             dict(request.headers), tuple(filter(None, (keys.access_key, keys.secret_key, keys.token, signature)))
@@ -50,8 +55,7 @@ class Aws(Strict):
     def _session(self) -> Any:
         return _library("botocore.session", "aws").Session(profile=self.profile)
 
-    def _region(self, url: str) -> str:
-        host = urlsplit(url).hostname or ""
+    def _region(self, host: str) -> str:
         in_host = re.search(rf"\.({REGION})\.", host)
         region = (
             self.region
@@ -88,7 +92,10 @@ class Google(Strict):
         with _google_lock, _explained("google"):
             account = self._account()
             if not account.valid:  # which it stops being a few minutes before it expires
-                account.refresh(functools.partial(transport.Request(), timeout=TOKEN_TIMEOUT))
+                request = transport.Request()
+                bounded: Any = functools.partial(request, timeout=TOKEN_TIMEOUT)
+                bounded.session = request.session  # on which the library sets up mutual TLS to a metadata server
+                account.refresh(bounded)
             account.apply(added)
             return Signed(added, (account.token,))
 
@@ -129,4 +136,4 @@ def _explained(setting: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = error.args[0] if error.args and isinstance(error.args[0], str) else error
-        raise InputError(f"{setting}: cannot get credentials: {' '.join(str(cause).split())[:300]}") from None
+        raise InputError(f"{setting}: cannot get credentials: {one_line(' '.join(str(cause).split())[:300])}") from None

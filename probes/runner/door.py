@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from string import punctuation
 from urllib.parse import quote
 
 import httpx
@@ -13,6 +14,7 @@ from shadow.marks import ENDING_HEADER, SOURCE_HEADER
 from shadow.reading import Answer
 
 LARGEST_ANSWER = 32 * 2**20
+_DEFAULTS = {"accept-encoding": "identity", "user-agent": "sidecanary"}
 
 
 class Door:
@@ -26,7 +28,6 @@ class Door:
             trust_env=False,
             verify=False,
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
-            headers={"accept-encoding": "identity", "user-agent": "sidecanary"},
         )
 
     def post(
@@ -40,8 +41,10 @@ class Door:
         call = Exchange(b"POST", path.encode(), marked, body, None, (), chunks, seconds, Ending.COMPLETE)
         start, size = time.monotonic(), 0
         # Built apart from the client, whose cookie jar would carry one target's cookies to another.
-        url = self._client.base_url.copy_with(raw_path=quote(path, safe="%/:?&=@+,;$").encode())
-        request = httpx.Request("POST", url, headers=[*self._client.headers.raw, *marked], content=body)
+        request = httpx.Request("POST", self._client.base_url, headers=_DEFAULTS, content=body)
+        request.headers.update(marked)
+        # A signature covers the path, which httpx would tidy if it were part of the URL.
+        request.extensions["target"] = quote(path, safe=punctuation.replace("#", "")).encode()
         request.extensions["timeout"] = httpx.Timeout(timeout).as_dict()
         try:
             response = self._client.send(request, stream=True)
@@ -60,7 +63,7 @@ class Door:
                         raise httpx.ReadTimeout("still streaming")
             finally:
                 response.close()
-        except httpx.TimeoutException:
+        except (httpx.ReadTimeout, httpx.WriteTimeout):  # a door that does not accept is our own fault
             call.ending = Ending.TIMED_OUT
         except httpx.TransportError:
             call.ending = Ending.PROXY_FAILED if call.status is None else Ending.UPSTREAM_BROKE

@@ -11,6 +11,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.server.received = self.path, self.rfile.read(int(self.headers["content-length"]))
+        self.server.headers = self.headers
         status, headers, chunks = self.server.response
         self.send_response_only(status)
         for name, value in headers.items():
@@ -24,7 +25,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def playback():
-    """Set `.response` to (status, headers, chunks). `.received` is the last request's target and body."""
+    """Set `.response` to (status, headers, chunks).
+
+    `.received` (target, body) and `.headers` are the last request's.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
