@@ -9,7 +9,7 @@ from probes.report.tally import Tally
 from probes.report.view import TargetReport
 from probes.store.audit import BrokenTrailError, Progress, walk
 from probes.store.entries import AnyEntry, Decision, Round, VerdictChange
-from probes.store.interface import Store
+from probes.store.interface import END, Store
 from probes.store.period import DAY, Period
 from probes.store.records import Record
 
@@ -24,10 +24,12 @@ def build_target(
 ) -> TargetReport:
     """All of the period's records, each checked against the chain."""
     report, tally = _begin(store, name, period, now, every)
+    covered = Period(report.start, report.end)
     try:
-        for _, record in walk(store, name, Period(report.start, report.end), progress):
-            report.numbers = (report.numbers or (record.number,))[0], record.number
-            _add(tally, record)
+        for _, record in walk(store, name, covered, progress):
+            report.first, report.last = report.first or record.number, record.head
+            if covered.holds(record.time):
+                _add(tally, record)
     except BrokenTrailError as error:
         report.damage = str(error)
     tally.finish()
@@ -94,7 +96,7 @@ def _size(record: Record) -> int:
 
 def _usual_interval(store: Store, name: str) -> float:
     """For a target whose config is not at hand."""
-    records = store.of_kind(name, "round", range(1, 2**53), 20, newest_first=True)
+    records = store.of_kind(name, "round", range(1, END), 20, newest_first=True)
     times = sorted(record.time for record in records if isinstance(record.time, float))
     return median_low([later - earlier for earlier, later in pairwise(times)] or [DEFAULT_EVERY])
 

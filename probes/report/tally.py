@@ -1,13 +1,13 @@
 """One pass over a period's entries, in flat memory, that fills in a target's report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TypeVar
 
 from probes.report.columns import Columns
 from probes.report.view import ALARMS, STATES, Alert, Category, Seen, Silence, TargetReport, Timeline
 from probes.store.entries import AnyEntry, Decision, Gap, Round, VerdictChange
 from probes.verdict.answers import right
-from probes.verdict.verdict import Verdict
+from probes.verdict.verdict import ALL, Verdict
 from shadow.outcomes import Tier
 
 T = TypeVar("T")
@@ -90,21 +90,29 @@ class Tally:
             seen.first, seen.last, seen.rounds = min(seen.first, time), max(seen.last, time), seen.rounds + 1
 
     def _note_results(self, entry: Round) -> None:
-        totals, answered = self._report.totals, 0
+        totals = self._report.totals
+        answered = calls = tokens = 0
         graded: Counter[str] = Counter()
         correct: Counter[str] = Counter()
+        # A round has many results, but few that differ in these three, and this loop is most of a report's time.
+        alike = defaultdict(list)
         for result in entry.results:
-            outcome = result.outcome
-            totals.outcomes[(outcome.tier, outcome) if outcome else (Tier.NONE, "not sent")] += 1
-            totals.calls += result.calls
-            totals.tokens += result.tokens
-            answered += outcome is not None and outcome.tier in (Tier.ANSWER, Tier.SHAPE)
-            self._levels.setdefault(result.category, 0)
-            if result.grade:
-                totals.grades[result.grade] += 1
-            if entry.verdict.conclusive and (was_right := right(result)) is not None:
-                graded[result.category] += 1
-                correct[result.category] += was_right
+            alike[result.category, result.outcome, result.grade].append(result)
+            calls += result.calls
+            tokens += result.tokens
+        totals.calls += calls
+        totals.tokens += tokens
+        for (category, outcome, grade), results in alike.items():
+            count = len(results)
+            totals.outcomes[(outcome.tier, outcome) if outcome else (Tier.NONE, "not sent")] += count
+            if outcome and outcome.tier in (Tier.ANSWER, Tier.SHAPE):
+                answered += count
+            self._levels.setdefault(category, 0)
+            if grade:
+                totals.grades[grade] += count
+            if entry.verdict.conclusive and (was_right := right(results[0])) is not None:
+                graded[category] += count
+                correct[category] += count * was_right
         totals.answered += answered
         self._columns.add("answered", entry.time, answered, len(entry.results))
         self._columns.add("accuracy", entry.time, correct.total(), graded.total())
@@ -117,7 +125,7 @@ class Tally:
         if time is not None:
             self._columns.mark(state, time)
         for category, level in verdict.levels.items():
-            if category != "all":
+            if category != ALL:
                 self._levels[category] = max(level, self._levels.get(category, 0))
         if state not in ALARMS:
             if self._alert:

@@ -106,7 +106,8 @@ class TargetReport:
     seen: dict[tuple[str, str], Seen] = field(default_factory=dict)  # by what it is, such as "Served model", and value
     notices: dict[str, tuple[int, str]] = field(default_factory=dict)  # by kind: rounds, and the latest summary
     omitted: Counter[str] = field(default_factory=Counter)  # rows left out of the lists above, by list
-    numbers: tuple[int, int] | None = None  # the period's first and last record
+    first: int | None = None  # the number of the period's first record
+    last: Head | None = None  # its last record, at which an export of the period ends
     damage: str | None = None
 
     @property

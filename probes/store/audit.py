@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 from probes.errors import StoreError
 from probes.store.entries import Pruning
-from probes.store.interface import PAGE, Store
+from probes.store.interface import END, PAGE, Store
 from probes.store.period import Period
 from probes.store.records import Head, Record
+from probes.words import counted
 
 Progress = Callable[[int, int], None]  # records done, and in all
+
+UNACCOUNTED = "is missing: its content is gone, and no pruning accounts for it"
 
 
 class BrokenTrailError(Exception):
@@ -23,6 +26,13 @@ class BrokenTrailError(Exception):
 class Verified:
     head: Head
     pruned: int
+    first: int = 1  # the number of the first record
+
+    def __str__(self) -> str:
+        if not (count := self.head.number - self.first + 1):
+            return "no records"
+        pruned = f" ({self.pruned:,} pruned)" if self.pruned else ""
+        return f"{counted(count, 'record')} verified{pruned}, head {self.head}"
 
 
 def verify(store: Store, target: str, progress: Progress | None = None) -> Verified:
@@ -40,7 +50,10 @@ def holds(store: Store, target: str, number: int | None, hash: str) -> bool:
 
 
 def walk(store: Store, target: str, period: Period, progress: Progress | None = None) -> Iterator[tuple[Head, Record]]:
-    """The period's records, each checked, with the head that it follows. Raises `BrokenTrailError`."""
+    """From the period's first record to its last, each checked, with the head that it follows.
+
+    Clocks differ, so some of those between may be of another time. Raises `BrokenTrailError`.
+    """
     span = store.span(target, *period)
     head = store.head(target)  # read second, so that a commit meanwhile cannot put a record past it
     if period == Period():
@@ -55,9 +68,11 @@ def walk(store: Store, target: str, period: Period, progress: Progress | None = 
     for record in store.records(target, numbers):
         if record.number != previous.number + 1:
             break
-        if problem := _problem(record, previous, prunings):
+        if problem := alteration(record, previous):
             raise BrokenTrailError(target, record.number, problem)
-        if period.holds(record.time):
+        if record.body is None and not prunings.cover(record):
+            raise BrokenTrailError(target, record.number, UNACCOUNTED)
+        if record.number in span or period.holds(record.time):
             yield previous, record
         previous = record.head
         if progress:
@@ -78,12 +93,12 @@ def _head_before(store: Store, target: str, numbers: range) -> Head:
     raise BrokenTrailError(target, numbers.start - 1, "is missing")
 
 
-def _problem(record: Record, previous: Head, prunings: "_Prunings") -> str | None:
+def alteration(record: Record, previous: Head) -> str | None:
     if not record.follows(previous):
         return "was altered or moved" + (f", or record {previous.number} was replaced" if previous.number else "")
-    if record.body is None:
-        return None if prunings.cover(record) else "is missing: its content is gone, and no pruning accounts for it"
-    return None if record.matches_digest() else "was altered: its content does not match its digest"
+    if record.body is not None and not record.matches_digest():
+        return "was altered: its content does not match its digest"
+    return None
 
 
 class _Prunings:
@@ -94,13 +109,13 @@ class _Prunings:
         self._widest: list[Pruning] = []  # none covers all that another does, so there is usually one
 
     def cover(self, record: Record) -> bool:
-        while not any(record.number <= it.through and record.time < it.before for it in self._widest):
+        while not any(map(record.is_dropped_by, self._widest)):
             if not self._read_on():
                 return False
-        return record.kind == "round"
+        return True
 
     def _read_on(self) -> bool:
-        records = self._store.of_kind(self._target, "pruning", range(self._after + 1, 2**53), PAGE, newest_first=False)
+        records = self._store.of_kind(self._target, "pruning", range(self._after + 1, END), PAGE, newest_first=False)
         for record in records:
             self._after = record.number
             with suppress(StoreError):  # a damaged pruning accounts for nothing

@@ -19,6 +19,7 @@ from probes.version import VERSION
 __all__ = ["Claim", "Head", "Snapshot", "Store"]
 
 PAGE = 200  # records held, or changed, at a time
+END = 2**53  # past any record's number
 DAYS_OF_SPEND = 400
 
 
@@ -95,7 +96,7 @@ class Store(ABC):
 
     def latest(self, target: str, kind: str, count: int) -> list[AnyEntry]:
         """The last entries of one kind, oldest first, at a cost that does not grow with the trail."""
-        records = self.of_kind(target, kind, range(1, 2**53), count, newest_first=True) if count > 0 else []
+        records = self.of_kind(target, kind, range(1, END), count, newest_first=True) if count > 0 else []
         return [record.entry() for record in reversed(records)]
 
     def records(self, target: str, numbers: range) -> Iterator[Record]:
@@ -107,7 +108,7 @@ class Store(ABC):
         """Drop old rounds, and nothing else, so that the trail still verifies. Returns how many."""
         total = 0
         while True:
-            oldest = self.of_kind(claim.target, "round", range(1, 2**53), PAGE, newest_first=False)
+            oldest = self.of_kind(claim.target, "round", range(1, END), PAGE, newest_first=False)
             numbers = [record.number for record in oldest if record.time < before]
             if not numbers:
                 return total

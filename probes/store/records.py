@@ -12,17 +12,21 @@ import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import zstandard
 
 from probes.errors import StoreError
-from probes.store.entries import AnyEntry
+from probes.store.entries import AnyEntry, Pruning
+
+T = TypeVar("T")
 
 FORMAT = 1
+LARGEST_ENTRY = 2**31  # decompressed; a frame names its own size, and an exported one may come from anywhere
 
-_decoder: msgspec.msgpack.Decoder[AnyEntry] = msgspec.msgpack.Decoder(AnyEntry)
+_entries: msgspec.msgpack.Decoder[AnyEntry] = msgspec.msgpack.Decoder(AnyEntry)
+_fields = msgspec.msgpack.Decoder(dict[str, Any])
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +68,23 @@ class Record:
     def matches_digest(self) -> bool:
         return isinstance(self.body, bytes) and sha256(self.body).hexdigest() == self.digest
 
+    def is_dropped_by(self, pruning: Pruning) -> bool:
+        return self.kind == "round" and self.number <= pruning.through and self.time < pruning.before
+
     def entry(self) -> AnyEntry:
+        return self._decoded(_entries)
+
+    def fields(self) -> dict[str, Any]:
+        """The entry as it was written, without the defaults of fields that came later."""
+        return self._decoded(_fields)
+
+    def _decoded(self, decoder: msgspec.msgpack.Decoder[T]) -> T:
         if self.body is None or not self.matches_digest():
             raise StoreError(f"record {self.number} of the trail is damaged; run `sidecanary trail verify`")
         try:
-            return _decoder.decode(zstandard.decompress(self.body))
+            if zstandard.frame_content_size(self.body) > LARGEST_ENTRY:
+                raise zstandard.ZstdError("it is too large")
+            return decoder.decode(zstandard.decompress(self.body))
         except (zstandard.ZstdError, msgspec.DecodeError) as error:
             raise StoreError(f"record {self.number} of the trail cannot be read by this release: {error}") from None
 

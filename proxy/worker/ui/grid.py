@@ -8,13 +8,12 @@ from typing import NamedTuple
 from probes.results import Grade, Result
 from probes.runner.ledger import Ledger
 from probes.store.entries import Decision, Round
-from probes.store.interface import Store
+from probes.store.interface import END, Store
 from probes.verdict.answers import answered, commonest, content
 from probes.verdict.baseline import Baseline
 from proxy.worker.ui.sides import UNSENT
 from shadow.outcomes import Outcome
 
-END = 2**53  # past any record's number
 MOST_ROUNDS, LEAST_ROUNDS = 24, 6
 MOST_RESULTS = 40_000  # a large suite gets fewer rounds, so that the page stays quick
 VARIED = 0.6  # with a larger share of distinct answers, new wording is no news

@@ -25,6 +25,7 @@ from probes.report.columns import COLUMNS
 from probes.report.render import environment
 from probes.report.view import TargetReport
 from probes.runner.ledger import Ledger
+from probes.store.interface import END
 from probes.store.period import DAY
 from probes.suites.model import Probe
 from probes.verdict.answers import content
@@ -32,7 +33,7 @@ from proxy.worker.ui import diagnosis, sides
 from proxy.worker.ui.calls import Calls, Recent
 from proxy.worker.ui.commands import commands
 from proxy.worker.ui.diagnosis import Diagnosis, OfModel, severity
-from proxy.worker.ui.grid import END, MARKS, History, read_grid
+from proxy.worker.ui.grid import MARKS, History, read_grid
 from proxy.worker.ui.guard import POLICY
 from proxy.worker.watchlist import Watched, Watchlist
 

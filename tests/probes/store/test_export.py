@@ -7,8 +7,9 @@ import pytest
 
 from probes.errors import InputError
 from probes.store.audit import walk
-from probes.store.export import write_csv, write_jsonl
+from probes.store.export import write_jsonl
 from probes.store.period import Period
+from probes.store.spreadsheet import write_csv
 from shadow.outcomes import Outcome
 from shadow.reading import ToolCall
 from tests.support.trails import DAY, START, a_round, alarm, append, change, decision, gap, result
@@ -46,6 +47,16 @@ def test_csv_has_a_row_per_result_and_its_cells_stay_text(store):
         assert {row[name] for name in ("text", "note", "served_model", "category")} == {"'" + text}
     assert (plain["text"], json.loads(plain["tool_calls"])) == ('a,"b"\r\nc\\u001b', [{"name": "f", "arguments": "{}"}])
     assert [absent[name] for name in ("number", "tier", "outcome", "grade")] == ["2", "transport", "timeout", ""]
+
+
+def test_csv_marks_as_text_what_a_spreadsheet_would_read_as_a_value(store):
+    values = ["007", "1e5", "30", " 1,000 ", "50%", "$5", "(5)", "1/2", "2027-01-02", "12:30", "TRUE", "#N/A", "٣"]
+    values += ["SEPT2", "5. Mai", "Jan 5, 2027 10:30 PM", "2027年1月2日", "1" * 20]
+    words = ["Paris", "You have 30 days.", "gpt-4o", "True enough", ""]
+    append(store, [a_round(START, [result(text) for text in values + words])])
+    rows = list(csv.DictReader(io.StringIO(exported(store, write_csv), newline="")))
+    assert [row["text"] for row in rows] == ["'" + text for text in values] + words
+    assert [rows[0][name] for name in ("number", "tokens", "time")] == ["1", "10", "2025-03-01T00:00:00.000000Z"]
 
 
 @pytest.mark.parametrize(

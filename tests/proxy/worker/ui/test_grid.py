@@ -4,10 +4,11 @@ import pytest
 
 from probes.results import Grade
 from probes.runner.ledger import Ledger
+from probes.store.interface import END
 from probes.verdict.baseline import Baseline
 from proxy.config import Options, load
 from proxy.worker.ui import grid
-from proxy.worker.ui.grid import END, History, Usual, read_grid
+from proxy.worker.ui.grid import History, Usual, read_grid
 from shadow.outcomes import Outcome
 from tests.support.provider import bad, failure, good, question, sums
 from tests.support.trails import result, store_at
