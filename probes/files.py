@@ -75,14 +75,23 @@ def validate(
         raise mistake(source, line_of(place, lines or {}), place, cause) from None
 
 
+def validate_flags(data: Any, model: type[M], flags: Mapping[str, str]) -> M:
+    """`flags` names, for each key in `data` at whatever depth, the flag that its value came from."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as errors:
+        place, cause = explain(errors, data)
+        flag = next((flags[step] for step in place if isinstance(step, str) and step in flags), "the flags")
+        raise mistake(flag, None, (), cause) from None
+
+
 def line_of(place: Place, lines: Mapping[Place, int]) -> int | None:
     return next((lines[place[:end]] for end in range(len(place), -1, -1) if place[:end] in lines), None)
 
 
 def mistake(source: str, line: int | None, place: Place, cause: str) -> InputError:
-    path = "".join(f"[{step}]" if isinstance(step, int) else f".{_masked(step, 60)}" for step in place).removeprefix(
-        "."
-    )
+    steps = (f"[{step}]" if isinstance(step, int) else f".{_masked(step, 60)}" for step in place)
+    path = "".join(steps).removeprefix(".")
     detail = (f"{path}: " if path else "") + _masked(cause, 300)
     message = f"{source}:{line}: {detail}" if line else f"{source}: {detail}"
     return InputError(one_line(message))

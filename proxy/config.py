@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 
 from probes.errors import InputError
 from probes.fields import SWITCH, FilePath, Name, Seconds, Strict
-from probes.files import load_yaml, validate
+from probes.files import load_yaml, validate_flags
 from probes.mirror.settings import Candidate, Mirror
 from probes.runner.subject import Subject
 from probes.store.settings import StoreSettings
@@ -23,6 +23,10 @@ from proxy.intercept import forget_own_proxy
 from proxy.intercept.settings import InterceptSettings
 from proxy.routes import Route
 from proxy.telemetry.settings import ObserveSettings
+
+OVERRIDES = ("listen", "admin", "ui", "store", "call_log")  # the keys that a flag can set on top of a file
+FLAGS = {key: "--" + key.replace("_", "-") for key in (*OVERRIDES, "upstream", "api_key_env")}
+FLAGS["model"] = "--probe-model"
 
 
 class Config(Strict):
@@ -86,7 +90,7 @@ def _unique(phrase: str, values: Iterable[str]) -> None:
 
 @dataclasses.dataclass(frozen=True)
 class Options:
-    """The command line, from which each process loads, and reloads, the same config."""
+    """The command line, from which the config is loaded and reloaded."""
 
     config: str | None = None
     upstream: str | None = None
@@ -104,13 +108,9 @@ class Options:
 
 
 def load(options: Options) -> Config:
-    overrides = {
-        name: value
-        for name in ("listen", "admin", "ui", "store", "call_log")
-        if (value := getattr(options, name)) is not None
-    }
+    overrides = {key: value for key in OVERRIDES if (value := getattr(options, key)) is not None}
     if options.config is None:
-        return validate(_from_flags(options) | overrides, Config, "flags")
+        return validate_flags(_from_flags(options) | overrides, Config, FLAGS)
     if options.upstream or options.probe_model or options.api_key_env:
         raise InputError(f"with a config file, set the upstream, model and key in it ({options.config}), not by flags")
     config = load_yaml(Path(options.config), Config)
@@ -119,7 +119,7 @@ def load(options: Options) -> Config:
     if not overrides:
         return config
     # Validated apart, because a flag's path is relative to the working folder and not to the file.
-    flags = validate(overrides | {"routes": config.routes}, Config, "flags")
+    flags = validate_flags(overrides | {"routes": config.routes}, Config, FLAGS)
     return config.model_copy(update={name: getattr(flags, name) for name in overrides})
 
 

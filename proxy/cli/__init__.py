@@ -22,6 +22,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that claims are given back, as after Ctrl-C
     try:
         app()
+    except SystemExit as exited:
+        # typer and rich exit with 1 when the reader of a pipe has left, which would read as drift.
+        if isinstance(exited.__context__, BrokenPipeError):
+            sys.exit(128 + signal.SIGPIPE)
+        raise
     except InputError as error:
         _fail(str(error), BAD_USAGE)
     except StoreError as error:

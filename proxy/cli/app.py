@@ -1,11 +1,12 @@
 """The commands, in the order that `--help` lists them."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from probes.version import VERSION
-from proxy.cli import baseline, ca, check, compare, demo, init, probe, report, run, trail
+from proxy.cli import baseline, ca, check, compare, decisions, demo, init, probe, report, run, schema, trail
 
 app = typer.Typer(
     help="Notices when a hosted LLM changes under an unchanged name. Start with `sidecanary demo`.",
@@ -30,18 +31,25 @@ def _options(
     pass
 
 
-for command in (
-    demo.demo,
-    init.init,
-    run.run,
-    check.check,
-    probe.probe,
-    probe.status,
-    compare.compare,
-    report.report,
-    init.schema,
-):
-    app.command()(command)
-app.add_typer(baseline.app, name="baseline")
-app.add_typer(trail.app, name="trail")
-app.add_typer(ca.app, name="ca")
+def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        group.command(command.__name__.removesuffix("_"))(command)
+
+
+def _group(name: str, purpose: str) -> typer.Typer:
+    group = typer.Typer(name=name, help=purpose, no_args_is_help=True)
+    app.add_typer(group)
+    return group
+
+
+_add(app, demo.demo, init.init, run.run, check.check, probe.probe, probe.status)
+_add(app, compare.compare, report.report, schema.schema)
+_add(
+    _group("baseline", "Record, accept and move baselines."),
+    *(baseline.record, decisions.accept, decisions.revert, baseline.show, baseline.export, decisions.import_),
+)
+_add(
+    _group("trail", "Verify, export or copy the record of rounds and decisions."),
+    *(trail.verify, trail.export, trail.copy),
+)
+_add(_group("ca", "Trust the HTTPS_PROXY door's certificate authority."), ca.bundle, ca.cert)

@@ -13,10 +13,7 @@ if TYPE_CHECKING:
     from proxy.config import Config
     from proxy.intercept.settings import InterceptSettings
 
-app = typer.Typer(help="Trust the HTTPS_PROXY door's certificate authority.", no_args_is_help=True)
 
-
-@app.command()
 def bundle(
     config: ConfigOption = None,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")] = Path(
@@ -35,7 +32,6 @@ def bundle(
         print(f"export {name}={shlex.quote(value)}")
 
 
-@app.command()
 def cert(config: ConfigOption = None) -> None:
     """Print the CA's certificate alone, for a trust store such as Java's."""
     _, settings = _load(config)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def check(config: ConfigOption = None, target: TargetOption = None, as_json: JsonOption = False) -> None:
     """Validate the config and suites, and estimate the cost. Sends nothing."""
     from probes.runner.monitor import Monitor
-    from proxy.cli.views import console, plain, print_table
+    from proxy.cli.terminal import plain, say
 
     with opened(config, target, None) as (settings, targets, store):
         costs = [_cost(Monitor(settings.subject(one), store)) for one in targets]
@@ -23,28 +23,28 @@ def check(config: ConfigOption = None, target: TargetOption = None, as_json: Jso
     if as_json:
         print(json.dumps({"targets": costs, "mirrors": mirrors}, indent=2))
         return
-    console.print(
-        plain(f"{config} is valid. Routes: {', '.join(route.name for route in settings.routes)}."), soft_wrap=True
-    )
+    say(f"{config} is valid. Routes: {', '.join(route.name for route in settings.routes)}.")
     for mirror in mirrors:
         plan = "copies {sample:.1%} of calls on {from} to {model} on {to}, up to {daily_token_budget:,} tokens a day"
-        console.print(plain(f"Mirror {mirror['name']} {plan.format(**mirror)}."), soft_wrap=True)
-        for warning in mirror["warnings"]:
-            console.print(plain(f"{mirror['name']}: {warning}", "yellow"), soft_wrap=True)
-    if not costs:
-        console.print(
-            f"It has no targets, so {'no probe will be sent' if mirrors else 'nothing will be sent or spent'}."
-        )
-        return
+        say(f"Mirror {mirror['name']} {plan.format(**mirror)}.")
+    if costs:
+        _print_costs(costs)
+    else:
+        say(f"It has no targets, so {'no probe will be sent' if mirrors else 'nothing will be sent or spent'}.")
+    for checked in (*costs, *mirrors):
+        for warning in checked["warnings"]:
+            say(plain(f"{checked['name']}: {warning}", "yellow"))
+
+
+def _print_costs(costs: list[dict[str, Any]]) -> None:
+    from proxy.cli.terminal import print_table, say
+
     fields = ["probes", "calls_per_day", "tokens_per_day", "most_tokens_per_day", "daily_token_budget"]
     print_table(
         ["Target", "Probes", "Calls a day", "Tokens a day", "At every cap", "Daily budget"],
         [[cost["name"], *(f"{cost[field]:,}" for field in fields)] for cost in costs],
     )
-    console.print("Tokens are estimated, and leave out hidden reasoning.")
-    for cost in costs:
-        for warning in cost["warnings"]:
-            console.print(plain(f"{cost['name']}: {warning}", "yellow"), soft_wrap=True)
+    say("Tokens are estimated, and leave out hidden reasoning.")
 
 
 def _cost(monitor: "Monitor") -> dict[str, Any]:

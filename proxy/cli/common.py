@@ -1,7 +1,7 @@
 """Options and set-up that the commands share. Heavy imports wait for a command, to keep `--help` quick."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,11 +15,22 @@ if TYPE_CHECKING:
     from probes.target import Target
     from proxy.config import Config
 
+
+def complete_target(context: typer.Context) -> list[str]:
+    try:
+        return [target.name for target in load_config(context.params.get("config")).targets]
+    except InputError:
+        return []  # a message would land in the middle of the line being typed
+
+
 ConfigOption = Annotated[
     str | None, typer.Option("--config", "-c", envvar="SIDECANARY_CONFIG", metavar="FILE", help="The config file.")
 ]
 TargetOption = Annotated[
-    list[str] | None, typer.Option("--target", "-t", metavar="NAME", help="Only this target; may be repeated.")
+    list[str] | None,
+    typer.Option(
+        "--target", "-t", metavar="NAME", autocompletion=complete_target, help="Only this target; may be repeated."
+    ),
 ]
 StoreOption = Annotated[
     str | None, typer.Option("--store", metavar="FOLDER|URL", help="The store, in place of the config's.")
@@ -51,19 +62,21 @@ def is_target(name: str) -> bool:
 
 
 def need_config_for_targets(config: str | None, store: "Store") -> None:
-    """Or a store with a target that pages, or a mistyped one, would pass for one where all is well."""
-    if not config and not (names := store.targets()):
+    """Without a config, a store with a target that pages, or a mistyped one, would pass for one where all is well."""
+    if config:
+        return
+    if not (names := store.targets()):
         raise InputError("--store: nothing is stored there yet; traffic is, once a model has had over ten like calls")
-    if not config and any(map(is_target, names)):
+    if any(map(is_target, names)):
         raise InputError("this store holds probed targets, so give --config FILE too; `sidecanary init` writes one")
 
 
-def select(config: "Config", names: list[str] | None) -> "list[Target]":
-    known = {target.name: target for target in config.targets}
-    for name in names or ():
+def narrow(known: Collection[str], wanted: list[str] | None, who_has: str) -> list[str]:
+    """The names that --target asks for, or all."""
+    for name in wanted or ():
         if name not in known:
-            raise InputError(f"no target is named {name!r}; the config has {', '.join(known) or 'none'}")
-    return [known[name] for name in dict.fromkeys(names or known)]
+            raise InputError(f"no target is named {name!r}; {who_has} {', '.join(known) or 'none'}")
+    return list(dict.fromkeys(wanted or known))
 
 
 @contextmanager
@@ -73,7 +86,8 @@ def opened(
     from probes.store import open_store
 
     settings = load_config(config, store, store_alone)
-    targets = select(settings, target)
+    known = {one.name: one for one in settings.targets}
+    targets = [known[name] for name in narrow(known, target, "the config has")]
     with closing(open_store(settings.store, settings.scope)) as opened_store:
         yield settings, targets, opened_store
 

@@ -6,20 +6,21 @@ from typing import Annotated
 import typer
 
 from probes.errors import InputError
-from proxy.cli.common import ConfigOption, JsonOption, StoreOption, opened
+from proxy.cli.common import ConfigOption, JsonOption, StoreOption, complete_target, opened
+from proxy.cli.progress import progress_bars
 
 EXIT_CODES = {"same": 0, "different": 1, "inconclusive": 3}
 
 
 def compare(
-    first: Annotated[str, typer.Argument(metavar="TARGET")],
-    second: Annotated[str, typer.Argument(metavar="OTHER")],
+    first: Annotated[str, typer.Argument(metavar="TARGET", autocompletion=complete_target)],
+    second: Annotated[str, typer.Argument(metavar="OTHER", autocompletion=complete_target)],
     config: ConfigOption = None,
     store: StoreOption = None,
     suite: Annotated[
         list[str] | None, typer.Option(metavar="FILE|builtin:NAME", help="[default: the first target's suites]")
     ] = None,
-    rounds: Annotated[int, typer.Option(min=1, metavar="N")] = 20,
+    rounds: Annotated[int, typer.Option(min=1, metavar="N", help="For each target.")] = 20,
     as_json: JsonOption = False,
 ) -> None:
     """Say whether two targets behave as one model. Both get the same probes."""
@@ -30,14 +31,14 @@ def compare(
     from probes.runner.monitor import Monitor
     from probes.verdict import compare as comparing
     from proxy.cli.door import own_door
-    from proxy.cli.views import print_comparison, rounds_progress
+    from proxy.cli.views import print_comparison
 
     if first == second:
         raise InputError("name two different targets")
     with opened(config, [first, second], store) as (settings, targets, opened_store):
         alike = {"suites": suite or targets[0].suites, "baseline": None}
         monitors = [Monitor(settings.subject(target.model_copy(update=alike)), opened_store) for target in targets]
-        with own_door(settings, monitors) as door, rounds_progress() as bar:
+        with own_door(settings, monitors) as door, progress_bars() as bar:
             try:
                 sides = ask_both(monitors, door, rounds, bar("Comparing"))
             except UnansweredError as error:

@@ -50,6 +50,7 @@ def status(
 
 
 def conclude(config: "Config", store: "Store", names: Collection[str], as_json: bool) -> NoReturn:
+    """Prints how the named targets stand, and exits with the code for that."""
     from probes.runner.status import exit_code, flag_suspects, read_standing
     from proxy.production import production_json, stored_flows
 
@@ -58,18 +59,18 @@ def conclude(config: "Config", store: "Store", names: Collection[str], as_json: 
     everyone = flag_suspects([read_standing(store, config.subject(target), now) for target in config.targets])
     standings = [standing for standing in everyone if standing.subject.name in names]
     for standing in standings:
-        if standing.verdict.last_round is None:  # perhaps because its files do not load, which would pass for learning
+        if standing.verdict.last_round is None:
             from probes.runner.monitor import Monitor
 
-            Monitor(standing.subject, store)
+            Monitor(standing.subject, store)  # raises if its files do not load, which would pass for learning
     production = production_json(config, store, stored_flows(config, store), everyone)
     if as_json:
         print(json.dumps({"targets": [standing.to_json() for standing in standings]} | production, indent=2))
     else:
-        from proxy.cli.production import print_mirrors, print_traffic
-        from proxy.cli.views import print_standings
+        from proxy.cli.views import print_mirror, print_standings, print_traffic
 
         print_standings([standing.to_json() for standing in standings])
         print_traffic(production["traffic"])
-        print_mirrors(production["mirrors"])
+        for mirror in production["mirrors"]:
+            print_mirror(mirror)
     raise typer.Exit(exit_code(standings))

@@ -1,5 +1,6 @@
 """`sidecanary run`."""
 
+import json
 import os
 import sys
 from typing import Annotated, Any
@@ -26,8 +27,6 @@ def run(
     call_log: Annotated[str | None, _flag("FILE", "Write a JSON line for each call; - is stdout.")] = None,
 ) -> None:
     """Run the sidecar."""
-    import json
-
     options = dict(context.params)
     if upstream and config == os.environ.get("SIDECANARY_CONFIG"):
         options["config"] = None  # a flag wins over the environment

@@ -1,41 +1,21 @@
 """Verdicts for a person at a terminal, from the same JSON that programs get."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
-
-from probes.words import counted, one_line, percent
+from probes.words import counted, difference_in_words, percent
+from proxy.cli.terminal import plain, print_table, say
+from shadow.outcomes import Outcome, Tier
 
 STYLES = {"stable": "green", "learning": "cyan", "warn": "bold yellow", "page": "bold red", "inconclusive": "magenta"}
 LONGEST_EXAMPLE = 200
 
-# Markup is off, so that brackets in an answer or a name stay text.
-console = Console(markup=False, emoji=False, highlight=False)
+Json = Mapping[str, Any]
 
 
-def plain(text: object, style: str = "") -> Text:
-    """One line, with no control codes that a model could steer the terminal by."""
-    return Text(one_line(str(text)), style)
-
-
-def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in columns:
-        table.add_column(column, overflow="fold")
-    for row in rows:
-        table.add_row(*(cell if isinstance(cell, Text) else plain("-" if cell is None else cell) for cell in row))
-    console.print(table)
-
-
-def print_standings(targets: Sequence[Mapping[str, Any]]) -> None:
+def print_standings(targets: Sequence[Json]) -> None:
     if not targets:
-        console.print("No targets are configured, so nothing is probed.")
+        say("No targets are configured, so nothing is probed.")
         return
     print_table(
         ["Target", "Verdict", "Stability", "Accuracy", "Answered", "Tokens", "Last round (UTC)"],
@@ -47,104 +27,121 @@ def print_standings(targets: Sequence[Mapping[str, Any]]) -> None:
                 target["accuracy"] and percent(target["accuracy"]["answered"]),
                 _answered(target["outcomes"]),
                 f"{target['tokens']:,}",
-                target["last_round"] and _when(target["last_round"]),
+                target["last_round"] and _minute(target["last_round"]),
             ]
             for target in targets
         ],
     )
     for target in targets:
-        if lines := list(_details(target)):
-            console.print(Text.assemble("\n", plain(target["name"], "bold"), " (", plain(target["model"]), ")"))
-            print_lines(lines)
+        remarks = _remarks(target)
+        if target["findings"] or target["notices"] or remarks:
+            say()
+            say(plain(target["name"], "bold"), f" ({target['model']})")
+            _print_findings(target, "before:", "after:")
+            for remark in remarks:
+                say(remark, indent=2)
 
 
-def print_comparison(comparison: Mapping[str, Any]) -> None:
+def print_comparison(comparison: Json) -> None:
     first, second = comparison["targets"]
     style = {"same": "green", "different": "bold red"}.get(comparison["verdict"], "magenta")
-    console.print(Text.assemble(plain(f"{first} and {second}: "), plain(comparison["verdict"], style)))
-    lines = [(2, plain(comparison["summary"])), *_findings(comparison["findings"], f"{first}:", f"{second}:")]
-    lines += [(2, plain(notice["summary"], "yellow")) for notice in comparison["notices"]]
-    lines += [(2, plain(f"Some probes were not sent: {note}.", "yellow")) for note in comparison["unsent"]]
+    say(f"{first} and {second}: ", plain(comparison["verdict"], style))
+    say(comparison["summary"], indent=2)
+    _print_findings(comparison, f"{first}:", f"{second}:")
+    for note in comparison["unsent"]:
+        say(plain(f"Some probes were not sent: {note}.", "yellow"), indent=2)
     if all(comparison["accuracy"]):
         scores = " against ".join(percent(accuracy["answered"]) for accuracy in comparison["accuracy"])
-        lines.append((2, plain(f"Accuracy: {scores}.")))
-    print_lines([*lines, (2, plain(f"That took {comparison['calls']:,} calls and {comparison['tokens']:,} tokens."))])
+        say(f"Accuracy: {scores}.", indent=2)
+    say(f"That took {comparison['calls']:,} calls and {comparison['tokens']:,} tokens.", indent=2)
 
 
-def print_lines(lines: Sequence[tuple[int, Text]]) -> None:
-    """Wrapped with their indent at a terminal; whole in a pipe, where they may be searched or pasted."""
-    for indent, line in lines:
-        if console.is_terminal:
-            console.print(Padding(line, (0, 0, 0, indent), expand=False))
-        else:
-            console.print(Text(" " * indent) + line, soft_wrap=True)
+def print_traffic(flows: Sequence[Json]) -> None:
+    if not flows:
+        return
+    say()
+    print_table(
+        ["Traffic on", "Model", "Verdict", "Groups watched", "Learning", "Drifting"],
+        [
+            [flow["route"], flow["model"], plain(flow["verdict"], STYLES[flow["verdict"]])]
+            + [flow["groups"][state] for state in ("watched", "learning", "drifting")]
+            for flow in flows
+        ],
+    )
+    for flow in flows:
+        if flow["findings"]:
+            say()
+            say(plain(f"Traffic to {flow['model']} on {flow['route']}", "bold"))
+            say(plain(flow["explanation"], "yellow"), indent=2)
+            for finding in flow["findings"]:
+                say(f"{finding['signal']} (since {_minute(finding['since'])}): {finding['summary']}", indent=2)
+            say(_how_to_accept("--traffic"), indent=2)
 
 
-def _findings(findings: Sequence[Mapping[str, Any]], before: str, after: str) -> Iterator[tuple[int, Text]]:
+def print_mirror(mirror: Json) -> None:
+    verdict = f"{mirror['verdict'].replace('_', ' ')}, from {counted(mirror['pairs'], 'pair')}"
+    if mirror["failure"]:
+        verdict = f"failing, most often with {mirror['failure'].partition('_')[2]}"
+    say()
+    say(plain(f"Mirror {mirror['name']}", "bold"), f": {verdict}")
+    calls = f"calls to {mirror['from_model']}" if mirror["from_model"] else "calls"
+    say(f"Copies {calls} on route {mirror['from']} to the model {mirror['model']} on route {mirror['to']}.", indent=2)
+    if mirror["measures"]:
+        print_table(
+            ["Measure", "Pairs", "Candidate", "95% interval", "Differs"],
+            [
+                [it["measure"], it["pairs"], *difference_in_words(it), "yes" if it["differs"] else ""]
+                for it in mirror["measures"]
+            ],
+        )
+    results = ", ".join(f"{count:,} {result}" for result, count in mirror["results"].items()) or "none yet"
+    budget = "{spent:,} of {limit:,}".format(**mirror["budget"])
+    say(f"Sampled calls: {results}. Tokens today: {budget}.", indent=2)
+
+
+def _print_findings(verdict: Json, before: str, after: str) -> None:
+    """Each with an example that no earlier one showed, and then the notices."""
     shown: set[str] = set()
     width = max(len(before), len(after)) + 1
-    for finding in findings:
-        since = f", since {_when(finding['since'])}" if "since" in finding else ""
+    for finding in verdict["findings"]:
+        since = f", since {_minute(finding['since'])}" if "since" in finding else ""
         what = f" {finding['channel']} ({finding['category']}{since}): {finding['summary']}"
-        yield 2, Text.assemble(plain(finding["level"], STYLES[finding["level"]]), plain(what))
-        for example in [example for example in finding["examples"] if example["probe"] not in shown][:1]:
+        say(plain(finding["level"], STYLES[finding["level"]]), what, indent=2)
+        if example := next((it for it in finding["examples"] if it["probe"] not in shown), None):
             shown.add(example["probe"])
-            yield 4, plain(example["probe"], "dim")
-            yield 4, Text.assemble(before.ljust(width), plain(_clip(example["before"]), "green"))
-            yield 4, Text.assemble(after.ljust(width), plain(_clip(example["after"]), "red"))
+            say(plain(example["probe"], "dim"), indent=4)
+            say(before.ljust(width), plain(_clip(example["before"]), "green"), indent=4)
+            say(after.ljust(width), plain(_clip(example["after"]), "red"), indent=4)
+    for notice in verdict["notices"]:
+        say(plain(notice["summary"], "yellow"), indent=2)
 
 
-def _details(target: Mapping[str, Any]) -> Iterator[tuple[int, Text]]:
-    yield from _findings(target["findings"], "before:", "after:")
-    for notice in target["notices"]:
-        yield 2, plain(notice["summary"], "yellow")
-    if failures := [
-        f"{count} {outcome}" for outcome, count in target["outcomes"].items() if outcome not in ("ok", "truncated")
-    ]:
-        yield 2, plain(f"In the last round: {', '.join(failures)}.")
-    if learning := target["baselines"]["learning"]:
-        to_go = f"{counted(learning, 'probe')}, {counted(target['baselines']['rounds_to_go'], 'round')} to go"
-        yield 2, plain(f"Learning: {to_go}. `sidecanary baseline record` runs them now.")
+def _remarks(target: Json) -> list[str]:
+    remarks, baselines = [], target["baselines"]
+    if failures := [f"{count} {name}" for name, count in target["outcomes"].items() if name not in ("ok", "truncated")]:
+        remarks.append(f"In the last round: {', '.join(failures)}.")
+    if baselines["learning"]:
+        to_go = f"{counted(baselines['learning'], 'probe')}, {counted(baselines['rounds_to_go'], 'round')} to go"
+        remarks.append(f"Learning: {to_go}. `sidecanary baseline record` runs them now.")
     elif target["verdict"] == "learning":
-        yield 2, plain("No baseline yet. `sidecanary baseline record` learns one now.")
+        remarks.append("No baseline yet. `sidecanary baseline record` learns one now.")
     if target["findings"]:
-        yield (
-            2,
-            plain(f"If this is expected: sidecanary baseline accept --target {target['name']} --by WHO --reason WHY"),
-        )
+        remarks.append(_how_to_accept(f"--target {target['name']}"))
+    return remarks
+
+
+def _how_to_accept(which: str) -> str:
+    return f"If this is expected: sidecanary baseline accept {which} --by WHO --reason WHY"
 
 
 def _answered(outcomes: Mapping[str, int]) -> str | None:
-    from shadow.outcomes import Outcome, Tier
-
     heard = sum(outcomes.get(outcome, 0) for outcome in Outcome if outcome.tier in (Tier.ANSWER, Tier.SHAPE))
     return f"{heard}/{sum(outcomes.values())}" if outcomes else None
 
 
-def _when(time: str) -> str:
-    return time[:16].replace("T", " ")
+def _minute(iso_time: str) -> str:
+    return iso_time[:16].replace("T", " ")
 
 
 def _clip(text: str) -> str:
     return text if len(text) <= LONGEST_EXAMPLE else text[:LONGEST_EXAMPLE] + "…"
-
-
-@contextmanager
-def rounds_progress() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
-    """Gives a bar for each name, on a terminal only."""
-    from rich.progress import MofNCompleteColumn, Progress
-
-    stderr = Console(stderr=True)
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=stderr,
-        transient=True,
-        disable=not stderr.is_terminal,
-    ) as bars:
-
-        def bar(name: str) -> Callable[[int, int], None]:
-            task = bars.add_task(name, total=None)
-            return lambda done, total: bars.update(task, completed=done, total=total)
-
-        yield bar

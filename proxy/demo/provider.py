@@ -41,9 +41,8 @@ class Provider(ThreadingHTTPServer):
         if self.throttling:
             return 429, {"error": {"message": "Rate limit reached.", "type": "requests", "code": "rate_limit_exceeded"}}
         question = request["messages"][-1]["content"]
-        text = next(pair for word, pair in ANSWERS.items() if word in question)[self.swapped] + random.choice(
-            AFTERTHOUGHTS
-        )
+        first, second = next(pair for word, pair in ANSWERS.items() if word in question)
+        text = (second if self.swapped else first) + random.choice(AFTERTHOUGHTS)
         prompt_tokens = sum(len(message["content"]) for message in request["messages"]) // 4
         return 200, {
             "id": f"chatcmpl-{uuid.uuid4().hex}",

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from proxy.cli.views import console, plain, print_standings
+from proxy.cli.terminal import console, plain, say
+from proxy.cli.views import print_standings
 from proxy.demo.provider import MODEL
 from proxy.demo.stage import Stage, set_stage
 
@@ -79,4 +80,4 @@ def _serve(stage: Stage) -> None:
 
 
 def _gauge(stage: Stage, level: int) -> None:
-    console.print(plain(f"  {stage.drift_level(level)}", "cyan"), soft_wrap=True)
+    say(plain(f"  {stage.drift_level(level)}", "cyan"))

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from probes import files, yaml_tree
 from probes.errors import InputError
 from probes.fields import Bytes, FilePath, Json, Name, Seconds, Strict
-from probes.files import load_yaml, validate
+from probes.files import load_yaml, validate_flags
 
 
 class Settings(Strict):
@@ -131,8 +131,8 @@ def test_no_error_shows_a_secret(load, line):
 
 
 def test_flags_get_the_same_errors():
-    with pytest.raises(InputError, match=r"^flags: every: not a duration such as 30s, 5m, 1h or 1d$"):
-        validate({"model": "m", "every": "soon"}, Settings, "flags")
+    with pytest.raises(InputError, match=r"^--every: not a duration such as 30s, 5m, 1h or 1d$"):
+        validate_flags({"model": "m", "every": "soon"}, Settings, {"every": "--every"})
 
 
 @given(st.lists(st.sampled_from([*"[]{}:,-?'\"|>#%!\n\t é", "&a ", "*a", "<<: ", "model: ", "---\n"])).map("".join))

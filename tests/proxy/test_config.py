@@ -33,6 +33,20 @@ def test_a_files_paths_are_relative_to_it_and_a_flags_to_the_working_folder(proj
     assert (config.call_log, config.listen) == (tmp_path / "work/calls.jsonl", ("127.0.0.1", 9000))
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"upstream": "api.openai.com"}, "--upstream: must begin with https://"),
+        ({"probe_model": ""}, "--probe-model: must not be empty"),
+        ({"listen": "nowhere"}, "--listen: 'nowhere' is not an address"),
+        ({"store": "redis:6379"}, "--store: the URL is not"),
+    ],
+)
+def test_a_mistake_in_a_flag_is_named_by_that_flag(options, message):
+    with pytest.raises(InputError, match=f"^{message}"):
+        load(Options(**{"upstream": "http://127.0.0.1:1"} | options))
+
+
 def test_two_routes_cannot_share_a_prefix(project):
     project.write_config(routes=[{"name": name, "upstream": "https://example.org"} for name in "ab"])
     with pytest.raises(InputError, match="2 routes have the prefix"):

@@ -1,4 +1,5 @@
 import json
+import pwd
 import subprocess
 
 import pytest
@@ -52,6 +53,33 @@ def test_target_narrows_a_command(project, chat):
         {"n"},
     )
     assert "the config has chat, other" in project.run("status", "--target", "nope", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("status -c {} --target ", ["chat", "other"]), ("compare -c {} chat o", ["other"]), ("status -c no -t ", [])],
+)
+def test_the_shell_completes_target_names(project, typed, offered):
+    project.write_config({}, {"name": "other"})
+    words = "sidecanary " + typed.format(project.config)
+    env = {"_SIDECANARY_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
+    done = subprocess.run([SIDECANARY], env=env, capture_output=True, text=True, check=True)
+    assert (done.stdout.split(), done.stderr) == (offered, "")
+
+
+def test_a_user_with_no_name_is_asked_for_one(project, monkeypatch):
+    for variable in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    assert "give --by WHO" in project.run("baseline", "revert", "--target", "chat", code=2).stderr
+
+
+def test_a_table_keeps_each_row_on_one_line_in_a_pipe(project):
+    name = "日本-" + "long" * 14
+    project.write_config({}, {"name": name})
+    heading, _, *rows = project.run("check").stdout.splitlines()[1:5]
+    assert [row.split()[:3] for row in rows] == [["chat", "12", "288"], [name, "12", "288"]]
+    assert heading.index("Probes") == rows[0].index("12") == rows[1].index("12") + 2  # two characters are wide
 
 
 def test_drift_on_one_target_outranks_blindness_on_another(project, chat):

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import pty
+import re
 import resource
 import subprocess
 
@@ -32,7 +33,7 @@ def run(tmp_path):
         env["TERM"] = "xterm"
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         done = subprocess.run([SIDECANARY, *map(str, words)], cwd=tmp_path, env=env, encoding="utf-8", **options)
-        assert done.returncode == code, done.stdout + (done.stderr or "")
+        assert done.returncode == code, (done.stdout, done.stderr)
         return done
 
     return run
@@ -71,6 +72,28 @@ def test_export_takes_whole_utc_days(run, heads, tmp_path):
     with (tmp_path / "rounds.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [(row["target"], row["text"]) for row in csv.DictReader(file)] == [("chat", "día")] * 2
     assert run("trail", "export", "--format", "csv", "-o", "/dev/stdout").stdout.count("día") == 4
+
+
+def test_an_auditor_verifies_an_export_by_the_head_in_the_report_with_no_store(run, heads, tmp_path):
+    days = "--from", "2025-03-01", "--to", "2025-03-01"
+    head = re.search(r"An export of this period ends at (\S+)", run("report", *days).stdout)[1]
+    run("trail", "export", *days, "--output", "march.jsonl")
+    done = run("trail", "verify", "march.jsonl", "--head", head, config="absent.yaml")
+    assert f"chat: 2 records verified, head {heads[2]}" in done.stdout and "chat: holds the given head" in done.stdout
+    first, second, retired = (tmp_path / "march.jsonl").read_text("utf-8").splitlines(keepends=True)
+    (tmp_path / "cut.jsonl").write_text(first + retired, "utf-8")
+    assert "does not hold the head" in run("trail", "verify", "cut.jsonl", "--head", head, code=1).stdout
+    (tmp_path / "edited.jsonl").write_text(first + second.replace("día", "dia") + retired, "utf-8")
+    done = run("trail", "verify", "edited.jsonl", code=1)
+    assert "FAILED chat: record 3 was altered" in done.stdout and "retired: 1 record verified" in done.stdout
+
+
+@pytest.mark.parametrize("words", ["trail export", "check"])
+def test_a_reader_that_leaves_does_not_read_as_drift(run, heads, words):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        assert run(*words.split(), stdout=pipe, code=141).stderr == ""
 
 
 def test_a_failed_export_leaves_the_old_file(run, heads, tmp_path):
