@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from probes.results import Result
 from probes.runner.adaptation import Adaptation
 from probes.runner.lease import Lease
 from probes.runner.schedule import Schedule
@@ -56,7 +57,9 @@ class Index(msgspec.Struct):
 class Ledger:
     def __init__(self, store: Store, subject: Subject, cache: Mapping[str, Kept]) -> None:
         self._store, self._subject = store, subject
-        self._names = {part: f"{subject.id}/{part}" for part in ("index", "learning", "state", "status")}
+        self._names = {
+            part: f"{subject.id}/{part}" for part in ("index", "learning", "state", "status", "stamps", "ahead")
+        }
         self._names["schedule"] = "schedule"
         self._stored = store.read(subject.name, self._names.values())
         found = {part: self._stored.get(name) for part, name in self._names.items()}
@@ -64,6 +67,8 @@ class Ledger:
         self.learning = decode(found["learning"], dict[str, Kept])
         self.state = decode(found["state"], State)
         self.status = decode(found["status"], Status)
+        self.stamps = decode(found["stamps"], dict[str, str])  # to tell replays by
+        self.ahead = decode(found["ahead"], dict[str, Result])  # what glances have asked for the next scheduled round
         self.schedule = decode(found["schedule"], Schedule)
         self.by_digest: dict[str, Kept] = {}
         self.fetch(cache)

@@ -90,7 +90,7 @@ class Monitor:
                 if result.key in plan.fixed and (kept := ledger.frozen(result.key)) and old.time >= kept.until
             ]
             if results:
-                state = engine.judge(state, results, old.time)
+                state = engine.judge(state, results, old.time, plan.roster if old.trigger == "glance" else ())
         ledger.state = state
 
     def regrade(self, ledger: Ledger) -> None:

@@ -149,6 +149,10 @@ class Plan:
         self.has_commands = any(graders.needs_body(planned.probe.expect) for planned in everything)
         self.hash = digest(sorted((p.name, p.key, p.probe.category, p.graders) for p in everything))
 
+    @cached_property
+    def roster(self) -> list[Result]:
+        return [planned.unsent() for planned in self.fixed.values()]
+
     def sample(self, round_number: int) -> list[Planned]:
         """That round's rotating probes."""
         return [pool[(round_number * size + step) % len(pool)] for size, pool in self._pools for step in range(size)]

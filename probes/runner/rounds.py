@@ -15,12 +15,11 @@ from probes.runner.monitor import Monitor
 from probes.runner.plan import Plan
 from probes.runner.status import Status
 from probes.runner.summary import note_round, sum_up
-from probes.store.entries import Gap, Round
+from probes.store.entries import Gap, Round, Trigger
 from probes.verdict.baseline import freeze, learn
-from probes.verdict.replays import flag_replays
+from probes.verdict.replays import flag_replays, stamps
 from probes.version import VERSION
 
-Trigger = Literal["schedule", "early", "probe", "record"]
 Freezing = Literal["when ready", "not yet", "now"]
 GAP_SLACK = 5
 FORGET_UNPLANNED = 30 * 86400
@@ -30,18 +29,36 @@ def run_round(
     monitor: Monitor, ledger: Ledger, door: Door, trigger: Trigger, freezing: Freezing = "when ready"
 ) -> None:
     """A `record` round asks only the probes that are still learning, so it is no news of the others."""
-    started, before = time.time(), ledger.status
+    started = time.time()
     asker = Asker(monitor.subject, door, monitor.store, monitor.lease.check)
-    results = flag_replays(ledger.state.stamps, _ask(monitor, ledger, asker, trigger))  # a cache teaches nothing
-    now, plan, spent = time.time(), monitor.plan(ledger.index.adaptation), [*asker.trials, *results]
+    results = flag_replays(ledger.stamps, _ask(monitor, ledger, asker, trigger))  # a cache teaches nothing
+    now, plan = time.time(), monitor.plan(ledger.index.adaptation)
     judging = trigger != "record" or not any(map(ledger.frozen, plan.fixed))
     _learn(ledger, plan, results, now, freezing)
-    state = monitor.engine(ledger).judge(ledger.state, results, now) if judging else ledger.state
+    if judging:
+        ledger.state = monitor.engine(ledger).judge(ledger.state, results, now)
+    close_round(monitor, ledger, asker, trigger, results, started, now)
+    ledger.schedule = replace(ledger.schedule, tokens=ledger.state.verdict.tokens)
+    ledger.commit(monitor.lease)
+
+
+def close_round(
+    monitor: Monitor,
+    ledger: Ledger,
+    asker: Asker,
+    trigger: Trigger,
+    results: Sequence[Result],
+    started: float,
+    now: float,
+) -> None:
+    """Writes a judged round into the status and the trail."""
+    before, plan, spent = ledger.status, monitor.plan(ledger.index.adaptation), [*asker.trials, *results]
     calls, tokens = sum(result.calls for result in spent), sum(result.tokens for result in spent)
-    ledger.state = replace(state, verdict=replace(state.verdict, calls=calls, tokens=tokens))
+    ledger.state = replace(ledger.state, verdict=replace(ledger.state.verdict, calls=calls, tokens=tokens))
     note_round(ledger, plan, spent if plan.needs_adaptation else results, asker)
     sum_up(ledger, monitor.subject, plan, now)
-    ledger.schedule = replace(ledger.schedule, not_before=asker.throttle.not_before)
+    ledger.stamps = {key: stamp for key, stamp in (ledger.stamps | stamps(results)).items() if key in plan.fixed}
+    ledger.schedule, ledger.ahead = replace(ledger.schedule, not_before=asker.throttle.not_before, glance=None), {}
     # Of rounds in which nothing could be sent only the first is stored; a gap will cover the rest.
     if calls or (results and not _why_unsent(before)):
         target = monitor.subject.target
@@ -59,7 +76,6 @@ def run_round(
             )
         )
         ledger.schedule = replace(ledger.schedule, last_round=now, rounds=ledger.schedule.rounds + 1)
-    ledger.commit(monitor.lease)
 
 
 def _ask(monitor: Monitor, ledger: Ledger, asker: Asker, trigger: Trigger) -> list[Result]:
@@ -76,12 +92,14 @@ def _ask(monitor: Monitor, ledger: Ledger, asker: Asker, trigger: Trigger) -> li
         probes = [planned for planned in probes if not ledger.frozen(planned.key)]
     elif any(map(ledger.frozen, plan.fixed)):
         probes += plan.sample(ledger.schedule.rounds)
+    ahead = [ledger.ahead[each.key] for each in probes if each.key in ledger.ahead] if trigger == "schedule" else []
+    probes = [each for each in probes if not (ahead and each.key in ledger.ahead)]
     waiting = [planned.unsent(excuse) for planned in probes if excuse and planned.adaptation]
     ready = [planned for planned in probes if not (excuse and planned.adaptation)]
     # Batching changes answers, so a baseline must see calls both alone and together.
     most = monitor.subject.target.concurrency
     concurrency = (most, 1, most, (most + 1) // 2)[ledger.schedule.rounds % 4] if ledger.learning else most
-    return asker.ask_all(ready, concurrency) + waiting
+    return ahead + asker.ask_all(ready, concurrency) + waiting
 
 
 def _learn(ledger: Ledger, plan: Plan, results: Sequence[Result], now: float, freezing: Freezing) -> None:

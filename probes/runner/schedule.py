@@ -8,6 +8,8 @@ import msgspec
 EARLY_DELAY = 60
 # So a flapping signal adds at most a sixth to the spend.
 EARLY_ROUNDS, EARLY_WINDOW_SLOTS = 4, 24
+# Rounds that are closer together than this for each fingerprint probe need no glances between them.
+LEAST_GLANCE_GAP = 30
 
 
 class Schedule(msgspec.Struct, frozen=True):
@@ -16,6 +18,8 @@ class Schedule(msgspec.Struct, frozen=True):
     early: tuple[float, ...] = ()  # when the latest early rounds ran
     not_before: float = 0  # the provider's Retry-After
     rounds: int = 0  # turns the rotating sample
+    tokens: int = 0  # of the latest whole round
+    glance: float | None = None  # when the next is due
 
 
 class Clock:
@@ -38,6 +42,11 @@ class Clock:
         """The soonest that a round may be brought forward to."""
         rested = schedule.early[0] + EARLY_WINDOW_SLOTS * self._every if len(schedule.early) >= EARLY_ROUNDS else 0
         return max((schedule.last_round or 0) + EARLY_DELAY, rested, schedule.not_before)
+
+    def with_glance(self, schedule: Schedule, now: float, probes: int) -> Schedule:
+        """Spaces that many probes evenly over the time until the next scheduled round."""
+        gap = (self.due(schedule, now) - now) / (probes + 1)
+        return msgspec.structs.replace(schedule, glance=now + gap if probes and gap >= LEAST_GLANCE_GAP else None)
 
     def started(self, schedule: Schedule, now: float, early: bool) -> Schedule:
         if early:

@@ -8,11 +8,14 @@ import time
 
 from probes.errors import ClaimLostError, StoreError, describe_crash
 from probes.runner.door import Door
+from probes.runner.glances import glance, unglanced
 from probes.runner.lease import BusyError, StoppedError
+from probes.runner.ledger import Ledger
 from probes.runner.monitor import Monitor
 from probes.runner.rounds import run_round
 from probes.runner.schedule import Clock, Schedule
 from probes.runner.status import read_standing
+from probes.store.entries import Trigger
 from probes.verdict.verdict import Verdict
 
 log = logging.getLogger("sidecanary")
@@ -69,16 +72,15 @@ class Scheduler:
         monitor, now = self.monitor, time.time()
         standing = read_standing(monitor.store, monitor.subject, now)
         monitor.had_baselines |= standing.status.baselines.frozen > 0
-        wait = min(self._dues(standing.schedule, standing.verdict, standing.spent, now)) - now
+        wait = min(self._dues(standing.schedule, standing.verdict, standing.spent, now).values()) - now
         if wait > 0 and self._synced:
             return min(wait, LONGEST_SLEEP)
         with monitor.hold(patience=0) as ledger:
             # Another replica may have run the round between our look and our claim.
             now = time.time()
-            due, early_due = self._dues(ledger.schedule, ledger.status.verdict, standing.spent, now)
-            if min(due, early_due) <= now:
-                ledger.schedule = self._clock.started(ledger.schedule, now, early=due > now)
-                run_round(monitor, ledger, self._door, "early" if due > now else "schedule")
+            dues = self._dues(ledger.schedule, ledger.status.verdict, standing.spent, now)
+            if trigger := next((trigger for trigger, due in dues.items() if due <= now), None):
+                self._act(ledger, trigger, now)
             else:
                 monitor.commit(ledger)  # a new pin or new graders need no round
             self._synced = True
@@ -88,10 +90,29 @@ class Scheduler:
                 self._pruned = now
         return BREATH
 
-    def _dues(self, schedule: Schedule, verdict: Verdict, spent: int, now: float) -> tuple[float, float]:
-        """When the next scheduled round is due, and when an early one is. The day's scheduled rounds come first."""
+    def _act(self, ledger: Ledger, trigger: Trigger, now: float) -> None:
+        if trigger == "glance":
+            glancing = glance(self.monitor, ledger, self._door)
+        else:
+            # After downtime the glances' answers are old, and traffic that has drifted since needs new ones.
+            last = ledger.schedule.last_round or 0
+            if now - last > 2 * self._target.every or self.asked_at > last:
+                ledger.ahead = {}
+            ledger.schedule = self._clock.started(ledger.schedule, now, early=trigger == "early")
+            run_round(self.monitor, ledger, self._door, trigger)
+            glancing = trigger == "schedule"
+        left = len(unglanced(self.monitor, ledger)) if glancing else 0
+        ledger.schedule = self._clock.with_glance(ledger.schedule, time.time(), left)
+        if trigger == "glance" or ledger.schedule.glance:
+            ledger.commit(self.monitor.lease)
+
+    def _dues(self, schedule: Schedule, verdict: Verdict, spent: int, now: float) -> dict[Trigger, float]:
+        """In order of precedence. The day's scheduled rounds have the first claim on its budget."""
+        dues: dict[Trigger, float] = {"schedule": self._clock.due(schedule, now)}
         rounds_left = math.ceil((86400 - now % 86400) / self._target.every)
-        affordable = spent + (rounds_left + 1) * verdict.tokens <= self._target.daily_token_budget
-        asked = bool(verdict.levels) and self.asked_at > (verdict.last_conclusive_round or 0)
-        early = self._clock.early_due(schedule) if (verdict.hurry or asked) and affordable else math.inf
-        return self._clock.due(schedule, now), early
+        if spent + (rounds_left + 1) * schedule.tokens <= self._target.daily_token_budget:
+            if verdict.hurry or (verdict.levels and self.asked_at > (verdict.last_conclusive_round or 0)):
+                dues["early"] = self._clock.early_due(schedule)
+            if schedule.glance:
+                dues["glance"] = max(schedule.glance, schedule.not_before)
+        return dues

@@ -7,6 +7,8 @@ import msgspec
 from probes.results import Result
 from probes.verdict.verdict import Verdict
 
+Trigger = Literal["schedule", "early", "probe", "record", "glance"]  # the last makes a short round
+
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     time: float
@@ -14,7 +16,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class Round(Entry, frozen=True, kw_only=True, tag="round"):
-    trigger: Literal["schedule", "early", "probe", "record"]
+    trigger: Trigger
     model: str  # as requested
     suite_hash: str
     results: tuple[Result, ...]

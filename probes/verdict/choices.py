@@ -76,6 +76,7 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
     recent: tuple[Drawn, ...] = ()  # newest first
     alarms: dict[str, Alarm] = {}  # by category
     progress: float = 0.0  # the evidence for the next level, as a share of its bar
+    evidence: float = 0.0  # for a warning
 
     @property
     def shelved(self) -> bool:
@@ -148,14 +149,15 @@ class Urn:
                 recent = recent[:span]  # or the change that has ended would raise the alarm again
             else:
                 alarms[scope] = replace(alarm, away=0)
-        progress = 0.0
+        progress = most = 0.0
         for scope, tests in by_scope(self._test(asked.values(), recent)):
             old = alarms[scope] if scope in alarms and not alarms[scope].away else None
-            raised, share = self._judge(old, scope, tests, recent, bars.of(scope))
-            progress = max(progress, share)
+            evidence = _evidence(tests)
+            raised, share = self._judge(old, scope, tests, evidence, recent, bars.of(scope))
+            progress, most = max(progress, share), max(most, *(each.warn for each in evidence))
             if raised:
                 alarms[scope] = raised
-        return Choices(recent, alarms, progress)
+        return Choices(recent, alarms, progress, most)
 
     def _test(self, results: Collection[Result], recent: Sequence[Drawn]) -> list[Tested]:
         references = {result.key: self._paths[result.key] for result in results}
@@ -182,10 +184,15 @@ class Urn:
         return span if span <= len(recent) and self._against_baseline(witnesses, recent[:span]).warn < -1 else 0
 
     def _judge(
-        self, old: Alarm | None, scope: str, tests: Sequence[Tested], recent: Sequence[Drawn], bars: Levels
+        self,
+        old: Alarm | None,
+        scope: str,
+        tests: Sequence[Tested],
+        evidence: Sequence[Levels],
+        recent: Sequence[Drawn],
+        bars: Levels,
     ) -> tuple[Alarm | None, float]:
         """The scope's alarm, and how near its next level is."""
-        evidence = _evidence(tests)
         warn, page = (max(range(len(evidence)), key=lambda back: evidence[back][n]) for n in (0, 1))
         paging = evidence[page].page >= bars.page
         if old is None:

@@ -38,7 +38,7 @@ def _fresh(rounds: Rounds) -> Iterator[list[Result]]:
     known: dict[str, str] = {}
     for results in rounds:
         yield [replace(result, key=result.probe) for result in flag_replays(known, results) if not result.rotating]
-        known = stamps(known, results)
+        known |= stamps(results)
 
 
 def _answers(rounds: Rounds) -> dict[str, list[Result]]:

@@ -1,7 +1,7 @@
 """Judging one round against the frozen baselines."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Literal
 
@@ -16,7 +16,7 @@ from probes.verdict.findings import condensed, direction, levels, ordered
 from probes.verdict.gauges import GAUGES
 from probes.verdict.past import Past, disagreement, study
 from probes.verdict.portrait import Departures, Portrait, accuracy, lately, stability
-from probes.verdict.replays import flag_replays, replay_notice, stamps
+from probes.verdict.replays import replay_notice
 from probes.verdict.rotation import Rotation
 from probes.verdict.scopes import Bars
 from probes.verdict.thresholds import Thresholds
@@ -28,6 +28,7 @@ from shadow.change.watch import Levels, bar
 NAMES: tuple[Literal["stable", "warn", "page"], ...] = ("stable", "warn", "page")
 FINGERPRINT = "fingerprint/"
 LEAST_ASKED = 6  # fingerprint probes
+GLANCE_WEIGHT = 1 / 24  # a dozen glances together may raise half the false alarms of a round
 WITHDRAWN = Notice("withdrawn", "A finding was withdrawn, because the probes that showed it are no longer judged.")
 
 
@@ -38,7 +39,12 @@ class State(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     timeouts: Timeouts = Timeouts()
     rotation: Rotation = Rotation()
     departures: tuple[Departures, ...] = ()
-    stamps: dict[str, str] = {}  # for `flag_replays`
+
+    @property
+    def evidence(self) -> dict[str, float]:
+        """For a warning, by gauge and aspect: the most in any scope."""
+        found = {name: own.evidence for name, own in self.tracks.items()}
+        return found | {name: own.evidence for name, own in self.choices.items()}
 
 
 def _idle(baselines: Mapping[str, Baseline], pasts: Mapping[str, Past]) -> frozenset[str]:
@@ -69,15 +75,16 @@ class Engine:
         self.idle = _idle(baselines, pasts)
         pasts = {key: past for key, past in pasts.items() if key not in self.idle}
         self._baselines = {key: baselines[key] for key in pasts}
+        self.spread = frozenset(key for key in pasts if baselines[key].probe.startswith(FINGERPRINT))
         self._panels = {name: Panel(gauge, pasts, thresholds) for name, gauge in GAUGES.items()}
         self._urns = {name: Urn(aspect, pasts, thresholds) for name, aspect in ASPECTS.items()}
         self._portrait = Portrait(pasts)
-        tests = sum(bool(each.norms) for each in self._panels.values()) + len(self._urns) + 1  # and timeouts
+        tests = sum(each.gauge.weight for each in self._panels.values() if each.norms) + len(self._urns) + 1  # timeouts
         days = thresholds.days_between_false_warnings, thresholds.days_between_false_pages
         self.bars = Levels(*(bar(rounds_per_day, each, 2 * tests) for each in days))  # half is for the categories
 
-    def judge(self, state: State, results: Sequence[Result], now: float) -> State:
-        results = flag_replays(state.stamps, results)
+    def judge(self, state: State, results: Sequence[Result], now: float, roster: Sequence[Result] = ()) -> State:
+        """A short round comes with the `roster`: an unsent result for each probe of a whole one."""
         fixed = [result for result in results if not result.rotating and result.key not in self.idle]
         judged = [result for result in fixed if result.key in self._baselines]
         verdict = replace(
@@ -91,24 +98,43 @@ class Engine:
             distances={},
             hurry=False,
         )
-        state = replace(state, verdict=verdict, stamps=stamps(state.stamps, fixed))
         if not verdict.conclusive:
-            return state if verdict.findings else replace(state, verdict=replace(verdict, verdict="inconclusive"))
+            return replace(state, verdict=verdict if verdict.findings else replace(verdict, verdict="inconclusive"))
         state = replace(state, verdict=replace(verdict, accuracy=accuracy(fixed), last_conclusive_round=now))
-        return self._conclude(state, judged, results, now)
+        asked = {result.key for result in judged}
+        judged += [blank for blank in roster if blank.key in self._baselines and blank.key not in asked]
+        return self._conclude(state, judged, results, now, GLANCE_WEIGHT if roster else 1)
 
-    def _conclude(self, state: State, judged: Sequence[Result], results: Sequence[Result], now: float) -> State:
+    def glance(
+        self, state: State, results: Iterable[Result], now: float, roster: Sequence[Result]
+    ) -> Iterator[tuple[list[Result], State]]:
+        """Takes results one at a time, for as long as they add to the evidence and have not yet raised a finding.
+
+        After each it gives those taken so far, and the state that a short round of them would lead to.
+        """
+        taken: list[Result] = []
+        for result in results:
+            taken = [*taken, result]
+            after = self.judge(state, taken, now, roster)
+            yield taken, after
+            grown = sum(after.evidence.values()) > sum(state.evidence.values())
+            if after.verdict.findings or not (grown and answered(result)):
+                return
+
+    def _conclude(
+        self, state: State, judged: Sequence[Result], results: Sequence[Result], now: float, weight: float
+    ) -> State:
         categories = sorted({result.category for result in judged})
-        bars = Bars(self.bars, max(len(categories), 1))
+        bars = Bars(self.bars, max(len(categories), 1)).weighted(weight)
         asked = Asked(judged)
         alike: defaultdict[object, list[Finding]] = defaultdict(list)
         tracks, hurry = {}, False
         for name, panel in self._panels.items():
             if panel.norms or name in state.tracks:
-                before = state.tracks.get(name, Tracks())
-                tracks[name], found = panel.follow(before, asked, bars, now)
+                before, own = state.tracks.get(name, Tracks()), bars.weighted(panel.gauge.weight)
+                tracks[name], found = panel.follow(before, asked, own, now)
                 alike[panel.gauge.says] += found
-                hurry = hurry or tracks[name].rising(before, bars)
+                hurry = hurry or tracks[name].rising(before, own)
         choices = {}
         for name, urn in self._urns.items():
             earlier = state.choices.get(name, Choices())
@@ -147,5 +173,4 @@ class Engine:
             timeouts=timeouts,
             rotation=rotation,
             departures=departures,
-            stamps=state.stamps,
         )

@@ -41,6 +41,7 @@ class Gauge:
     page_gap: float = 0.0  # a page needs this much more than harmless noise could bring; 1 never pages
     fact: Fact | None = None
     trips_at: int = 0  # this many calls in one round warn without statistics, unless the baseline itself wavered
+    weight: float = 1.0  # its part of the false alarms that the target may raise, against other gauges'
 
 
 def _text(horizon: int, graded: bool, past: Past) -> Norm | None:
@@ -142,7 +143,7 @@ _new_text = partial(Gauge, "text", "changed", "gave an answer that the baseline 
 
 GAUGES: dict[str, Gauge] = {
     "wrong": _worse(partial(norms.rate, event=_wrong)),
-    "newly wrong": _worse(partial(norms.rare, event=_wrong), tolerances=RELIABLE),
+    "newly wrong": _worse(partial(norms.rare, event=_wrong), tolerances=RELIABLE, weight=8),
     "right": _better(partial(_gain, norms.rate)),
     "newly right": _better(partial(_gain, norms.rare)),
     "refused": Gauge("refusal", "worse", "were refused or filtered", partial(_outcome, DECLINED, True, 0.08)),
@@ -164,7 +165,7 @@ GAUGES: dict[str, Gauge] = {
     "schema": _identity(
         "had another response schema", partial(norms.novelty, read=SCHEMA.read), page_gap=1, fact=SCHEMA, trips_at=2
     ),
-    "logprobs": Gauge("logprobs", "changed", "had other first-token logprobs", norms.logprobs, page_gap=0.15),
+    "logprobs": Gauge("logprobs", "changed", "had other first-token logprobs", norms.logprobs, page_gap=0.15, weight=4),
     **{
         f"text {n}{' graded' * graded}": _new_text(partial(_text, horizon, graded))
         for graded in (False, True)

@@ -14,10 +14,9 @@ def _stamp(result: Result) -> str:
     return digest((result.response_id, content(result)))
 
 
-def stamps(known: Mapping[str, str], results: Sequence[Result]) -> dict[str, str]:
-    """What to remember of a round: each probe's latest response id and answer."""
-    kept = {result.key: known[result.key] for result in results if result.key in known}
-    return kept | {result.key: _stamp(result) for result in results if result.response_id}
+def stamps(results: Sequence[Result]) -> dict[str, str]:
+    """What to remember of a round: each probe's response id and answer."""
+    return {result.key: _stamp(result) for result in results if result.response_id}
 
 
 def flag_replays(known: Mapping[str, str], results: Sequence[Result]) -> list[Result]:

@@ -38,5 +38,8 @@ class Bars(NamedTuple):
     whole: Levels
     categories: int
 
+    def weighted(self, weight: float) -> "Bars":
+        return Bars(Levels(*(each - math.log(weight) for each in self.whole)), self.categories)
+
     def of(self, scope: str) -> Levels:
         return self.whole if scope == ALL else Levels(*(each + math.log(self.categories) for each in self.whole))

@@ -52,6 +52,10 @@ class Tracks(msgspec.Struct, frozen=True, omit_defaults=True):
     live: dict[str, Track] = {}
     shelved: dict[str, tuple[Track, int]] = {}  # alarms whose witnesses are gone, and for how many rounds
 
+    @property
+    def evidence(self) -> float:
+        return max((track.watch.warn.evidence for track in self.live.values()), default=0)
+
     def rising(self, before: "Tracks", bars: Bars) -> bool:
         return any(
             track.watch.rising(before.live.get(scope, Track()).watch, bars.of(scope))

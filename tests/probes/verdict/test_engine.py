@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from probes.results import Grade
 from probes.verdict.engine import Engine, State
+from probes.verdict.replays import flag_replays, stamps
 from probes.verdict.thresholds import Thresholds
 from probes.verdict.verdict import Accuracy
 from shadow.outcomes import Outcome
@@ -87,14 +88,12 @@ def test_a_broken_grader_is_a_notice_and_no_wrong_answer():
 def test_a_gateway_that_replays_does_not_look_healthy():
     target = Watched(exam())
     assert (target.judge(exam(replayed=True)()), target.notices) == ("inconclusive", {"replayed"})
-    cached = [graded(n, True, response_id=f"id{n}") for n in range(35)]
-    assert [target.judge(cached) for _ in range(3)] == ["stable", "inconclusive", "inconclusive"]
-    assert target.notices == {"replayed"}
 
 
-def test_one_constant_id_is_no_cache():
-    target = Watched(exam())
-    assert (target.run(exam(response_id="1"), 3), target.notices) == ({"stable"}, set())
+def test_a_repeated_id_and_answer_is_a_replay_but_one_constant_id_is_no_cache():
+    cached, constant = [graded(n, True, response_id=f"id{n}") for n in range(3)], exam(response_id="1")()
+    assert all(each.replayed for each in flag_replays(stamps(cached), cached))
+    assert not any(each.replayed for each in flag_replays({}, cached) + flag_replays(stamps(constant), constant))
 
 
 def test_rising_evidence_asks_for_the_next_round_and_a_settled_verdict_does_not():
