@@ -24,8 +24,7 @@ from bench.relay.provider import MODEL
 
 TOOLS = Path(__file__).parents[2] / ".tools"
 BIN = Path(sys.executable).parent
-# The run has a network of its own, so these are free.
-PORT, ADMIN_PORT, PROVIDER_PORTS = 9840, 9841, {"plain": 8080, "tls": 8443}
+PROVIDER_PORTS = {"plain": 8080, "tls": 8443}  # the run has a network of its own, so every port is free
 
 
 class MissingError(Exception):
@@ -37,6 +36,7 @@ class Setting:
     scheme: str  # a key of PROVIDER_PORTS
     ca_file: str
     folder: Path
+    listen: int  # the peer's port; it may take the next nine too
 
     @property
     def port(self) -> int:
@@ -57,9 +57,9 @@ class Setting:
 @dataclass
 class Peer:
     command: list[str]
-    endpoint: Endpoint = field(default_factory=lambda: Endpoint(PORT))
+    endpoint: Endpoint
     env: dict[str, str] = field(default_factory=dict)
-    ours: bool = False
+    admin: int | None = None  # the port of our own doors' metrics
     pid: int = 0
     start_seconds: float = 0
 
@@ -79,7 +79,7 @@ def nginx(setting: Setting) -> Peer:
             access_log off; client_max_body_size 0; keepalive_requests 100000000; {temporary}
             upstream provider {{ server 127.0.0.1:{setting.port}; keepalive 64; keepalive_requests 100000000; }}
             server {{
-                listen 127.0.0.1:{PORT} backlog=4096;
+                listen 127.0.0.1:{setting.listen} backlog=4096;
                 location / {{
                     proxy_pass {setting.url.partition(":")[0]}://provider;
                     proxy_http_version 1.1; proxy_set_header Connection "";
@@ -89,24 +89,26 @@ def nginx(setting: Setting) -> Peer:
             }}
         }}"""
     program = _program("nginx", "install nginx")
-    return Peer([program, "-p", str(setting.folder), "-e", "stderr", "-c", setting.write("nginx.conf", config)])
+    path = setting.write("nginx.conf", config)
+    return Peer([program, "-p", str(setting.folder), "-e", "stderr", "-c", path], Endpoint(setting.listen))
 
 
 def sidecanary(setting: Setting, **more: object) -> Peer:
     route = {"name": "bench", "upstream": setting.url} | (
         {"ca_file": setting.ca_file} if setting.scheme == "tls" else {}
     )
-    config = setting.write("config.yaml", json.dumps({"listen": PORT, "admin": ADMIN_PORT, "routes": [route], **more}))
-    return Peer([str(BIN / "sidecanary"), "run", "--config", config], ours=True)
+    ports = {"listen": setting.listen, "admin": setting.listen + 1, "ui": setting.listen + 2}
+    config = setting.write("config.yaml", json.dumps({**ports, "routes": [route], **more}))
+    return Peer([str(BIN / "sidecanary"), "run", "--config", config], Endpoint(setting.listen), admin=ports["admin"])
 
 
 def intercept(setting: Setting) -> Peer:
     if not importlib.util.find_spec("mitmproxy"):
         raise MissingError("install the intercept extra, on Python 3.12 or later")
-    peer = sidecanary(setting, intercept={"listen": 9843})
+    peer = sidecanary(setting, intercept={"listen": setting.listen + 3})
     ca = subprocess.run([peer.command[0], "ca", "cert", *peer.command[2:]], capture_output=True, text=True, check=True)
     ca_file = setting.write("door.pem", ca.stdout) if setting.scheme == "tls" else None
-    peer.endpoint = Endpoint(9843, tunnel_to=setting.port, ca_file=ca_file)
+    peer.endpoint = Endpoint(setting.listen + 3, tunnel_to=setting.port, ca_file=ca_file)
     return peer
 
 
@@ -114,7 +116,8 @@ def mitmproxy(setting: Setting) -> Peer:
     program = _program(BIN / "mitmdump", "install the intercept extra, on Python 3.12 or later")
     addon = setting.write("stream.py", "def responseheaders(flow):\n    flow.response.stream = True\n")
     options = [f"--set=confdir={setting.folder}", f"--set=ssl_verify_upstream_trusted_ca={setting.ca_file}"]
-    return Peer([program, "--quiet", "-s", addon, f"--mode=reverse:{setting.url}@127.0.0.1:{PORT}", *options])
+    mode = f"--mode=reverse:{setting.url}@127.0.0.1:{setting.listen}"
+    return Peer([program, "--quiet", "-s", addon, mode, *options], Endpoint(setting.listen))
 
 
 def litellm(setting: Setting) -> Peer:
@@ -127,7 +130,8 @@ def litellm(setting: Setting) -> Peer:
     }
     path = setting.write("litellm.yaml", json.dumps(config))
     return Peer(
-        [program, "--config", path, "--host", "127.0.0.1", "--port", str(PORT), "--telemetry", "False"],
+        [program, "--config", path, "--host", "127.0.0.1", "--port", str(setting.listen), "--telemetry", "False"],
+        Endpoint(setting.listen),
         env={"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR", "SSL_CERT_FILE": setting.ca_file},
     )
 
@@ -137,8 +141,10 @@ def portkey(setting: Setting) -> Peer:
     if not script.exists():
         raise MissingError("run bench/relay/setup.sh")
     return Peer(
-        [_program("node", "install Node.js"), str(script), f"--port={PORT}", "--headless"],
-        Endpoint(PORT, headers={"x-portkey-provider": "openai", "x-portkey-custom-host": f"{setting.url}/v1"}),
+        [_program("node", "install Node.js"), str(script), f"--port={setting.listen}", "--headless"],
+        Endpoint(
+            setting.listen, headers={"x-portkey-provider": "openai", "x-portkey-custom-host": f"{setting.url}/v1"}
+        ),
         {"NODE_EXTRA_CA_CERTS": setting.ca_file, "NODE_ENV": "production"},
     )
 
@@ -170,8 +176,8 @@ async def started(peer: Peer, setting: Setting) -> AsyncIterator[None]:
         peer.pid, peer.start_seconds = process.pid, time.monotonic() - began
         connection.transport.close()
         yield
-        if peer.ours:
-            await _check_classified(peer.endpoint.answered)
+        if peer.admin:
+            await _check_classified(peer.admin, peer.endpoint.answered)
     except (FailedError, OSError):
         print(f"The end of its output:\n{log.read_text(errors='replace')[-1500:]}", file=sys.stderr)
         raise
@@ -184,10 +190,10 @@ async def started(peer: Peer, setting: Setting) -> AsyncIterator[None]:
         process.wait()
 
 
-async def _check_classified(calls: int) -> None:
+async def _check_classified(admin: int, calls: int) -> None:
     for _ in range(50):
         outcomes: Counter[str] = Counter()
-        with urllib.request.urlopen(f"http://127.0.0.1:{ADMIN_PORT}/metrics") as response:
+        with urllib.request.urlopen(f"http://127.0.0.1:{admin}/metrics") as response:
             for metric in text_string_to_metric_families(response.read().decode()):
                 for sample in metric.samples:
                     if sample.name == "sidecanary_calls_total" and sample.value:

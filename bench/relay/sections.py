@@ -105,10 +105,10 @@ async def rest(trial: Trial) -> Row:
 
 async def calls(trial: Trial) -> Row:
     async with connections(trial.peer.endpoint, CONNECTIONS) as opened:
-        await saturate(opened, lasting(trial.seconds / 3))
+        await saturate(opened, lasting(trial.seconds / 6))
         async with cpu_used(trial.peer) as used:
             began = time.monotonic()
-            count = await saturate(opened, lasting(trial.seconds))
+            count = await saturate(opened, lasting(trial.seconds * 2 / 3))
             rate = count / (time.monotonic() - began)
         return {"CPU per call (µs)": used() / count, "Calls/s": rate}
 
@@ -214,7 +214,7 @@ async def soak(trial: Trial) -> Row:
 class Section:
     measure: Callable[[Trial], Awaitable[Row]]
     title: str
-    ratios: bool = False  # of the first column, to nginx and to sidecanary
+    compared: bool = False  # in rounds, with ratios of the first column to nginx and to sidecanary
     peers: tuple[str, ...] | None = None  # the rest would take too long
     schemes: tuple[str, ...] = ("plain", "tls")
 
@@ -224,8 +224,8 @@ SECTIONS = {
     section.measure.__name__: section
     for section in (
         Section(rest, "Start to ready, and memory at rest"),
-        Section(calls, "CPU per call", ratios=True),
-        Section(events, "CPU per streamed event", ratios=True),
+        Section(calls, "CPU per call", compared=True),
+        Section(events, "CPU per streamed event", compared=True),
         Section(latency, f"Added latency at {RATE} calls/s"),
         Section(soak, "Memory of all processes, by calls made", peers=("sidecanary",), schemes=("plain",)),
         Section(sizes, "CPU against prompt size", peers=LIGHT),
