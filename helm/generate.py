@@ -10,8 +10,8 @@ import yaml
 
 HERE = Path(__file__).parent
 SCALAR = ["string", "number", "boolean"]
-SECONDS = {"anyOf": [{"type": "number"}, {"type": SCALAR}], "gt": 0}
-DURATION = {"type": "string", "pattern": r"^(\d+(\.\d+)? ?(ms|[smhd])? ?)+$"}
+# How seconds and bytes are written as text, by the type of their number.
+WITH_UNITS = {"number": r"^(\d+(\.\d+)? ?(ms|[smhd])? ?)+$", "integer": r"^\d+(\.\d+)? ?(([kKmMgG][iI]?)?[bB])?$"}
 
 
 def values_schema() -> str:
@@ -39,8 +39,10 @@ def _for_helm(node: Any, key: str = "") -> Any:
         return node
     prose = () if key == "properties" else ("title", "description", "default", "format")
     kept = {name: _for_helm(value, name) for name, value in node.items() if name not in prose}
-    if kept == SECONDS:
-        return {"anyOf": [{"type": "number", "exclusiveMinimum": 0}, DURATION]}
+    for kind, pattern in WITH_UNITS.items():
+        positive = {"type": kind, "exclusiveMinimum": 0}
+        if kept.get("anyOf", [])[:2] == [positive, {"type": SCALAR}]:
+            kept["anyOf"][1] = {"type": "string", "pattern": pattern}
     return kept | {"type": "string"} if node.get("type") == SCALAR and key != "anyOf" else kept
 
 

@@ -143,8 +143,9 @@ def resolve(path: Path, info: ValidationInfo) -> Path:
     return folder / path.expanduser()
 
 
-Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0, allow_inf_nan=False)]
-Bytes = Annotated[int, BeforeValidator(_bytes), Field(gt=0)]
+# Bounds come before a validator, or pydantic cannot put them in a JSON Schema.
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
+Bytes = Annotated[int, Field(gt=0), BeforeValidator(_bytes)]
 Name = Annotated[str, AfterValidator(_name)]
 FilePath = Annotated[Path, AfterValidator(resolve)]
 Text = Annotated[str, BeforeValidator(_whole)]  # prose, which a comment must not cut short
