@@ -4,7 +4,7 @@ import re
 from inspect import cleandoc
 from typing import Any, Literal
 
-RUNBOOKS = "https://example.com/sidecanary/docs/runbooks.md"
+RUNBOOKS = "docs/runbooks.md"  # in a clone; whoever hosts one puts its address in front
 
 SCOPE = "namespace, scope"
 TARGET = f"{SCOPE}, target"

@@ -158,7 +158,8 @@ monitoring:
   # The rules cover every namespace, so turn them on in one release.
   prometheusRule:
     enabled: false
-    # Where your copy of this repository is browsed, for the alerts' runbook links.
+    # Where your copy of this repository is browsed, for the alerts' runbook links. Without it they are paths in a clone.
+    #   https://git.example.org/sidecanary/blob/main
     repositoryUrl: ""
   alertmanagerConfig:
     enabled: false

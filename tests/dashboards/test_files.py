@@ -31,7 +31,7 @@ def test_every_alert_has_a_whole_runbook_at_its_link():
     assert set(runbooks) == set(ALERTS)
     for name, text in runbooks.items():
         assert re.findall(r"\*\*(\w+)\.\*\* \S", text) == ["Meaning", "Impact", "Diagnosis", "Mitigation"], name
-        assert ALERTS[name]["annotations"]["runbook_url"].endswith(f"/docs/runbooks.md#{name.lower()}")
+        assert ALERTS[name]["annotations"]["runbook_url"] == f"docs/runbooks.md#{name.lower()}"
 
 
 def test_the_manual_lists_every_alert_with_its_severity():

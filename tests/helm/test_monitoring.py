@@ -51,7 +51,7 @@ def test_the_rules_are_the_projects_own_and_pass_promtool(manifest, tmp_path):
     for rule in (rule for group in rendered["groups"] for rule in group["rules"]):
         rule.get("labels", {}).pop("namespace", None)
     source = (DASHBOARDS / "prometheus/rules.yaml").read_text()
-    assert rendered == yaml.safe_load(source.replace("example.com/sidecanary", "git.example/sidecanary/blob/main"))
+    assert rendered == yaml.safe_load(source.replace("_url: ", "_url: https://git.example/sidecanary/blob/main/"))
 
 
 def test_each_namespace_gets_the_alertmanager_example_in_the_operators_spelling(manifest):
