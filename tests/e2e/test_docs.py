@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import textwrap
+from contextlib import nullcontext, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,19 +18,22 @@ from probes.suites.load import load_suite
 from probes.suites.model import Probe, Suite
 from probes.target import Target
 from proxy.config import Config
+from tests.support.manual import PAGES, ROOT, blocks, shell_lines
 from tests.support.needs import tool
-from tests.support.processes import SIDECANARY, free_port, running
+from tests.support.processes import SIDECANARY, eventually, free_port, running
 from tests.support.provider import sums
 from tests.support.redis_server import redis_server
+from tests.support.sidecar import request
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ROUTES = "routes: [{name: openai, upstream: 'http://127.0.0.1:1'}]\n"
-
-
-def blocks(page, *languages):
-    found = re.findall(r"^ *```(\w*)\n(.*?)^ *```", page.read_text(), re.S | re.M)
-    return [(language, textwrap.dedent(text)) for language, text in found if language in languages]
+RUN_HERE = r'(eval "\$\()?sidecanary |export SIDECANARY|docker run .* run |curl |openssl |sed '
+NOT_RUN_HERE = {
+    r"helm |kubectl ": "tests/helm/manual.py runs them",
+    r"scripts/demo|docker run .* demo$": "test_demo.py runs the demo",
+    r"(SIDECANARY_\w+=\S+ )*(pytest|scripts/|bench/|python -m (bench|helm|dashboards))": "they are tests and tools",
+    r"docker (build|push|compose) ": "they need an engine and a registry",
+    r"pipx? install |export \w+_URL=": "they set up the user's own machine",
+}
 
 
 def examples(*languages):
@@ -40,8 +45,16 @@ def examples(*languages):
 
 
 def commands(page):
-    lines = [line for _, text in blocks(page, "sh") for line in text.replace("\\\n", " ").splitlines()]
-    return [line for line in lines if re.match(r'(eval "\$\()?sidecanary |export SIDECANARY', line)]
+    return [line for line in shell_lines(page) if re.match(RUN_HERE, line)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_no_command_is_overlooked(page):
+    for line in shell_lines(page):
+        assert re.match("|".join([RUN_HERE, *NOT_RUN_HERE]), line), line
+        assert page.stem == "kubernetes" or not line.startswith(("helm ", "kubectl ")), line
+        for module in re.findall(r"python -m ([\w.]+)", line):
+            assert find_spec(module), line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -109,12 +122,16 @@ def test_commands_run(project, chat, tmp_path, page):
         head = re.search(r"\d+:[0-9a-f]{16,}", project.run("trail", "verify", "--target", "chat").stdout)[0]
         # Nothing in the manual is aimed at its real host.
         stand_ins = {r"https://api\.\S+": chat.url, r"redis://\S+": redis.url, "NUMBER:HASH": head}
-        stand_ins |= {"sidecanary init": f"sidecanary init --upstream {chat.url}", r" +#.*": ""}
+        stand_ins |= {"sidecanary init": f"sidecanary init --upstream {chat.url}", r" --listen \S+": ""}
+        stand_ins |= {r"docker run .*/sidecanary:\S+ +": "sidecanary ", "/etc/prometheus/sidecanary": "rules"}
+        (tmp_path / "dashboards").symlink_to(ROOT / "dashboards")
         env = os.environ | {
             "PATH": f"{Path(SIDECANARY).parent}:{os.environ['PATH']}",
             "SIDECANARY_CONFIG": "sidecanary.yaml",
         }
         for line in commands(page):
+            if "| jq " in line:
+                tool("jq")
             for pattern, stand_in in stand_ins.items():
                 line = re.sub(pattern, stand_in, line)
             if line.startswith("sidecanary init"):
@@ -124,8 +141,26 @@ def test_commands_run(project, chat, tmp_path, page):
                 line = f"exec {line} --listen {free_port()} --admin {admin} --ui {free_port()}"
                 with running(["sh", "-c", line], admin, cwd=tmp_path, env=env):
                     continue
-            done = subprocess.run(
-                line, shell=True, cwd=tmp_path, env=env, stdin=subprocess.DEVNULL, capture_output=True
-            )
+            with project.sidecar() if ":9842" in line else nullcontext() as sidecar:
+                if sidecar:
+                    line = line.replace("localhost:9842", f"127.0.0.1:{sidecar.ui_port}")
+                    eventually(lambda: answers(sidecar.ui_port))
+                done = subprocess.run(
+                    line, shell=True, cwd=tmp_path, env=env, stdin=subprocess.DEVNULL, capture_output=True
+                )
             # Here no traffic has drifted, so there is no accept to undo.
             assert done.returncode == (2 if "revert --traffic" in line else 0), (line, done.stdout, done.stderr)
+            if line.startswith("curl"):
+                assert b"chat stable" in done.stdout
+            elif line.startswith("sed"):
+                subprocess.run([tool("promtool", "prometheus"), "check", "rules", tmp_path / "rules.yaml"], check=True)
+                assert "main/docs/runbooks.md#" in (tmp_path / "rules.yaml").read_text()
+            elif line.startswith("openssl"):
+                project.write_config(intercept={"ca_cert_file": "tls.crt", "ca_key_file": "tls.key"})
+                project.run("ca", "bundle", "--output", tmp_path / "bundle.pem")
+                assert (tmp_path / "tls.crt").read_text() in (tmp_path / "bundle.pem").read_text()
+
+
+def answers(port):
+    with suppress(OSError):
+        return request(port, "/api/targets")[0] == 200

@@ -9,7 +9,7 @@ import httpx
 import pytest
 import redis
 
-from tests.helm import injection
+from tests.helm import injection, manual
 from tests.helm.pods import container, injected, names, pod, pod_of, status
 from tests.support import kubernetes, needs
 from tests.support.kubernetes import CHART, HELM, PATIENCE, SCENARIOS, Manifest, Node, render
@@ -37,6 +37,8 @@ def test_every_scenario_installs_works_upgrades_and_uninstalls(tmp_path, subtest
             cluster.helm("install", "basket", HELM / "example", "-n", "shop")
             deployment = cluster.get("Deployment", "basket", "shop", "apps/v1")
             assert names(admit(cluster, deployment, "shop")["spec"]["initContainers"]) == ["sidecanary"]
+        with subtests.test("the manual's commands"):
+            manual.follow(cluster, tmp_path / "manual", chart_redis)
 
 
 @contextmanager
@@ -116,19 +118,21 @@ def the_admitted_pod_works(cluster, folder):
 
 
 @contextmanager
-def chart_redis(cluster, folder):
+def chart_redis(cluster, folder, namespace="tools"):
     port = free_port()
-    spec = cluster.get("StatefulSet", "sidecanary-redis", "tools", "apps/v1")["spec"]["template"]["spec"]
-    node = Node(folder, spec, lambda kind, name: cluster.get(kind, name, "tools"))
-    options = node.launch("redis")
+    spec = cluster.get("StatefulSet", "sidecanary-redis", namespace, "apps/v1")["spec"]["template"]["spec"]
+    password = base64.b64decode(cluster.get("Secret", "sidecanary-redis", namespace)["data"]["password"])
+    # As from a file that an editor saved. The sidecar drops the line ending, so Redis must too.
+    node = Node(folder, spec, lambda kind, name: {"data": {"password": base64.b64encode(password + b"\r\n")}})
+    options, probe = node.launch("redis"), spec["containers"][0]["readinessProbe"]["exec"]["command"]
     with running([*options.pop("args"), "--bind", "127.0.0.1", "--port", port], port, **options):
         with pytest.raises(redis.AuthenticationError):
             redis.Redis("127.0.0.1", port, protocol=2, retry=None).ping()
-        node.run("redis", "redis-cli", "-p", str(port), *spec["containers"][0]["readinessProbe"]["exec"]["command"][1:])
-        with closing(redis.Redis("127.0.0.1", port, password=options["env"]["REDISCLI_AUTH"], protocol=2)) as client:
+        node.run("redis", *probe[:-1], "-p", str(port), probe[-1])
+        with closing(redis.Redis("127.0.0.1", port, password=password, protocol=2)) as client:
             durable = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
             assert client.config_get(*durable) == durable
-            yield {"sidecanary-redis.tools.svc:6379": f"127.0.0.1:{port}"}, client
+            yield {f"sidecanary-redis.{namespace}.svc:6379": f"127.0.0.1:{port}"}, client
 
 
 def the_app_trusts_the_door(cluster, folder):

@@ -23,6 +23,7 @@ SCENARIOS = {path.name.removesuffix("-values.yaml"): yaml.safe_load(path.read_te
 IMAGE = {"image": {"repository": "registry.example/sidecanary"}}
 TOKEN = "only-for-this-test"
 PATIENCE = 180
+GATES = "--feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true"
 
 
 class Refused(Exception):
@@ -67,6 +68,13 @@ class Cluster:
 
     def helm(self, *arguments, values=None):
         return helm(*arguments, values=values, kubeconfig=self._kubeconfig)
+
+    def shell(self, line, folder):
+        """A line of helm or kubectl, which can see this cluster and no other."""
+        needs.tool("kubectl", "kubernetes-client")
+        environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "KUBECONFIG": str(self._kubeconfig)}
+        done = subprocess.run(line, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, (line, done.stdout + done.stderr)
 
     def create(self, thing, namespace=None, dry=False):
         response = self.client.post(_path(thing, namespace), json=thing, params={"dryRun": "All"} if dry else {})
@@ -142,8 +150,7 @@ def cluster(folder):
         f"--etcd-servers={store} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} "
         "--endpoint-reconciler-type=none --service-cluster-ip-range=10.0.0.0/24 --token-auth-file=tokens "
         "--tls-cert-file=server.pem --tls-private-key-file=server.pem --service-account-issuer=test "
-        "--service-account-key-file=server.pem --service-account-signing-key-file=server.pem "
-        "--feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true"
+        f"--service-account-key-file=server.pem --service-account-signing-key-file=server.pem {GATES}"
     )
     trust, headers = ssl.create_default_context(cafile=ca_file), {"authorization": f"Bearer {TOKEN}"}
     with (

@@ -3,6 +3,8 @@
 {{- $metadata := dict "name" $name "namespace" .Release.Namespace "labels" (include "sidecanary.labels" . | fromYaml) }}
 {{- $kept := dict "annotations" (dict "helm.sh/resource-policy" "keep") }}
 {{- $selector := dict "app.kubernetes.io/name" "sidecanary-redis" "app.kubernetes.io/instance" .Release.Name }}
+{{- /* A Secret that was made from a file may end in a line break, which the sidecar drops too. */}}
+{{- $login := `REDISCLI_AUTH=$(printf %s "$REDISCLI_AUTH" | tr -d '\r\n');` }}
 {{- $clients := list }}
 {{- range include "sidecanary.services" . | fromJsonArray }}{{ if .bundledRedis }}{{ $clients = append $clients . }}{{ end }}{{ end }}
 {{- with .Values.redis }}
@@ -71,8 +73,8 @@ spec:
       containers:
         - name: redis
           image: {{ quote .image }}
-          command: [redis-server]
-          args: [--requirepass, $(REDISCLI_AUTH), --dir, /data, --appendonly, "yes", --appendfsync, always,
+          command: [sh, -c, {{ print $login ` exec redis-server --requirepass "$REDISCLI_AUTH" "$@"` | quote }}, sh]
+          args: [--dir, /data, --appendonly, "yes", --appendfsync, always,
                  --maxmemory, {{ quote .maxMemory }}, --maxmemory-policy, noeviction]
           env:
             - name: REDISCLI_AUTH
@@ -81,7 +83,7 @@ spec:
           ports:
             - {name: redis, containerPort: 6379}
           readinessProbe:
-            exec: {command: [redis-cli, -e, ping]}
+            exec: {command: [sh, -c, {{ print $login ` exec redis-cli -e "$@"` | quote }}, sh, ping]}
             timeoutSeconds: 5
           livenessProbe:
             tcpSocket: {port: redis}
