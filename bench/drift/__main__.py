@@ -6,12 +6,21 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 
 from bench.drift import delays, exam, noise, race
 from bench.drift.peers import PEERS
 from bench.drift.sources import UNCHANGED, Samples, load
 
-CHANGES = {"q5": "Q5", "q4": "Q4", "system-prompt": "Hidden prompt", "360m": "Other model", "q4-cache": "4-bit cache"}
+CHANGES = {
+    "q5": "Q5",
+    "q4": "Q4",
+    "system-prompt": "Hidden prompt",
+    "360m": "Other model",
+    "q4-cache": "4-bit cache",
+    "q4-1": "Q4_1",
+    "cooler": "Cooler",
+}
 
 
 def row(*cells):
@@ -40,6 +49,10 @@ def show_delays(sources, options):
         for share in shares:
             run = partial(delays.recorded, source, logprobs, share=share, trials=options.trials)
             row(label, f"{share:.0%}", *(" / ".join(map(figure, run(c))) if c in source.pools else "" for c in CHANGES))
+    header("Median calls to warn, with glances", "Prompts", *CHANGES.values())
+    for source, logprobs, label, _ in settings(each for each in sources if each.name.startswith("fingerprint")):
+        run = partial(delays.glancing, source, logprobs, trials=options.trials)
+        row(label, *(figure(run(c)) if c in source.pools else "" for c in CHANGES))
     header("Median calls to warn of a hidden prompt that is billed", "Prompts", "Calls")
     for source, logprobs, label, _ in settings(sources):
         if not logprobs and "system-prompt" in source.pools:
@@ -52,25 +65,41 @@ def show_delays(sources, options):
 
 def ratio(tokens):
     ours, best = tokens[race.OURS], min(tokens.get(name, math.inf) for name in PEERS)
-    return "we miss" if math.isinf(ours) else "all miss" if math.isinf(best) else f"{ours / best:.2f}"
+    return "we miss" if math.isinf(ours) else "peers miss" if math.isinf(best) else f"{ours / best:.2f}"
 
 
 def show_race(sources, options):
-    names = (race.OURS, *PEERS)
-    header("Median tokens to the first alarm", "Prompts", "Change", *names, "Ours / best", "Matched on steady only")
+    names, overall, alarms = (race.OURS, *PEERS), [], []
+
+    def cells(found, show=figure):
+        return [show(found[name]) if name in found else "" for name in names]
+
+    header("Median tokens to the first alarm", "Prompts", "Change", *names, "Ours / best")
     for source, logprobs, label, shares in settings(sources):
-        cases = [(condition, share) for share in shares for condition in CHANGES if condition in source.pools]
-        for (condition, share), (tokens, steady) in race.race(source, logprobs, cases, options.trials):
-            cells = [figure(tokens[name]) if name in tokens else "" for name in names]
-            row(label, f"{CHANGES[condition]}, {share:.0%}", *cells, ratio(tokens), ratio(steady))
+        runners = race.Race(source, logprobs)
+        for share in shares:
+            found = {c: runners.tokens(c, share, options.trials) for c in CHANGES if c in source.pools}
+            for condition, tokens in found.items():
+                row(label, f"{CHANGES[condition]}, {share:.0%}", *cells(tokens), ratio(tokens))
+            most = runners.horizon()
+            means = {name: geometric_mean(min(each[name], most) for each in found.values()) for name in tokens}
+            overall.append((label, f"{share:.0%}", *cells(means), ratio(means)))
+        alarms.append((label, *cells(runners.false_alarms(), "{:.1f}".format)))
+    header("Their geometric mean over the changes", "Prompts", "Calls changed", *names, "Ours / best")
+    for each in overall:
+        row(*each)
+    header("False alarms in 1,000 fresh harmless rounds", "Prompts", *names)
+    for each in alarms:
+        row(*each)
 
 
 def noise_runs(sources, calls):
     """A sampled round costs many times more to judge, so those runs are shorter."""
     for source in sources:
         if source.greedy:
-            for kind, length in ((noise.steady, calls // 10), (noise.after_quiet, calls // 20), (noise.mixed, calls)):
-                yield f"{source.name}, logprobs", kind.__name__.replace("_", " "), length, partial(kind, source, length)
+            for kind, (share, settings) in noise.GREEDY.items():
+                length = round(calls * share)
+                yield f"{source.name}, logprobs", kind, length, partial(noise.days, source, length, **settings)
         else:
             most = len(source.pools[UNCHANGED][source.prompts[0]]) if isinstance(source, Samples) else math.inf
             for size in (12, 100):

@@ -6,6 +6,7 @@ from functools import partial
 from statistics import median
 
 from bench.drift.exam import exam
+from bench.drift.looks import looks
 from bench.drift.race import WARM_UP, trial
 from bench.drift.sources import engine_for
 from probes.verdict.baseline import GRADED
@@ -33,6 +34,22 @@ def recorded(source, logprobs, condition, share, trials):
     rounds = (trial(source, rng, condition, share, source.longest) for _ in range(trials))
     found = _medians(rounds_to_alarm(map(results, baseline), map(results, stream)) for baseline, stream in rounds)
     return [each * len(source.prompts) for each in found]
+
+
+def glancing(source, logprobs, condition, trials):
+    """Median calls to warn where the scheduler glances, with billed input tokens withheld."""
+    rng, results, found = random.Random(0), partial(source.results, logprobs=logprobs, usage=False), []
+    for _ in range(trials):
+        baseline, stream = (list(map(results, each)) for each in trial(source, rng, condition, 1, source.longest))
+        engine, state, calls = engine_for(baseline), State(), 0
+        for now, answers in enumerate(stream, 1):
+            if now <= WARM_UP:
+                state = engine.judge(state, answers, now)
+            elif not state.verdict.findings:
+                *_, (asked, state) = looks(engine, state, answers, now, rng)
+                calls += len(asked)
+        found.append(calls if state.verdict.findings else math.inf)
+    return median(found)
 
 
 def by_input_tokens(source, trials):

@@ -2,13 +2,14 @@
 
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
-from itertools import cycle, islice, product
-from statistics import median
+from itertools import cycle, islice
+from statistics import mean, median
 
 import numpy as np
 
+from bench.drift.looks import looks
 from bench.drift.peers import PEERS, WINDOWS, billed
 from bench.drift.sources import HARMLESS, UNCHANGED, engine_for
 from probes.verdict.engine import State
@@ -17,6 +18,7 @@ OURS = "sidecanary"
 FALSE_ALARMS = 1 / 500  # of harmless rounds
 WARM_UP, STEADY = max(WINDOWS), 34  # rounds
 STEADY_TRIALS = 60
+MARGIN = 0.5  # nats over the noise, since we have many detectors and each may be unlucky
 
 
 def trial(source, rng, condition, share, count):
@@ -33,55 +35,90 @@ def trial(source, rng, condition, share, count):
     return baseline, stream[:WARM_UP] + changed
 
 
-def ours(source, logprobs, baseline, stream):
-    """The engine's evidence for a warning, as a share of its bar. It stops at a warning."""
-    engine, state = engine_for([source.results(answers, logprobs) for answers in baseline]), State()
-    progress = np.zeros(len(stream))
-    for now, answers in enumerate(stream):
-        state = engine.judge(state, source.results(answers, logprobs), now + 1)
-        if state.verdict.findings:
-            progress[now:] = np.inf
-            break
-        watches = [track.watch for tracks in state.tracks.values() for track in tracks.live.values()]
-        shares = [watch.warn.evidence / engine.bars.warn for watch in watches]
-        progress[now] = max([0, *shares, *(each.progress for each in state.choices.values())])
-    return {None: progress}, billed(stream)
+def _evidence(state):
+    found = {(name, "warn"): evidence for name, evidence in state.evidence.items()}
+    for name, tracks in state.tracks.items():
+        found[name, "page"] = max((track.watch.page.evidence for track in tracks.live.values()), default=0)
+    return found
 
 
-def _limits(source, methods, rng, kinds):
-    """For each method and setting, the value that it passes on just the allowed share of harmless rounds."""
-    seen = defaultdict(list)
-    for kind in islice(cycle(kinds), STEADY_TRIALS):
-        rounds = trial(source, rng, kind, 1, STEADY)
-        for name, method in methods.items():
+class Ours:
+    """The engine, with each detector's bar set to the most evidence that harmless noise gave it."""
+
+    def __init__(self, source, logprobs, harmless):
+        self._results, self._rng, self._bars = partial(source.results, logprobs=logprobs), random.Random(0), {}
+        for rounds in harmless:
+            for _, _, evidence in self._watch(*rounds):
+                self._bars |= {name: value for name, value in evidence.items() if value > self._bars.get(name, 0)}
+
+    def _watch(self, baseline, stream):
+        """After each call: its round, the tokens billed since the warm-up, and each detector's evidence."""
+        engine = engine_for(map(self._results, baseline), days_between_false_warnings=1e6, days_between_false_pages=1e6)
+        state, spent = State(), 0
+        for now, results in enumerate(map(self._results, stream), 1):
+            if now <= WARM_UP:
+                state = engine.judge(state, results, now)
+                continue
+            for asked, after in looks(engine, state, results, now, self._rng):
+                yield now, spent + sum(each.tokens for each in asked), _evidence(after)
+            state, spent = after, spent + sum(each.tokens for each in asked)
+
+    def alarms(self, baseline, stream):
+        for now, tokens, evidence in self._watch(baseline, stream):
+            if any(value > self._bars.get(name, 0) + MARGIN for name, value in evidence.items()):
+                yield now, tokens
+
+
+class Peer:
+    """A published method, with a limit for each of its settings that it passes on just the allowed share of rounds."""
+
+    def __init__(self, method, harmless):
+        self._method, seen = method, defaultdict(list)
+        for rounds in harmless:
             for setting, values in method(*rounds)[0].items():
-                seen[name, setting].extend(values[WARM_UP:])
-    return {key: np.quantile(values, 1 - FALSE_ALARMS, method="higher") + 1e-9 for key, values in seen.items()}
+                seen[setting].extend(values[WARM_UP:])
+        self.limits = {setting: np.quantile(own, 1 - FALSE_ALARMS, method="higher") for setting, own in seen.items()}
+
+    def alarms(self, baseline, stream):
+        """For each setting, the tokens billed by the end of each round that alarms."""
+        statistics, tokens = self._method(baseline, stream)
+        spent = np.cumsum(tokens[WARM_UP:])
+        return {name: spent[values[WARM_UP:] > self.limits[name] + 1e-9] for name, values in statistics.items()}
 
 
-def race(source, logprobs, cases, trials):
-    """Each case, with each method's median tokens to its first alarm under whichever setting suits the case best.
+class Race:
+    def __init__(self, source, logprobs):
+        self._source, self._rng = source, random.Random(0)
+        harmless = self._harmless()
+        self._ours = Ours(source, logprobs, harmless)
+        self._peers = {
+            name: Peer(method, harmless) for name, method in PEERS.items() if logprobs or name != "Logprob tracking"
+        }
 
-    That comes twice: with false alarms matched on all the harmless noise that the source has, and on steady serving.
-    """
-    methods = {OURS: partial(ours, source, logprobs), **PEERS}
-    if not logprobs:
-        del methods["Logprob tracking"]
-    rng = random.Random(0)
-    steady = _limits(source, methods, rng, [UNCHANGED])
-    harmless = _limits(source, methods, rng, HARMLESS) if source.greedy else steady
-    for case in cases:
-        spent = defaultdict(list), defaultdict(list)
+    def _harmless(self):
+        kinds = cycle(HARMLESS if self._source.greedy else [UNCHANGED])
+        return [trial(self._source, self._rng, kind, 1, STEADY) for kind in islice(kinds, STEADY_TRIALS)]
+
+    def false_alarms(self):
+        """In 1,000 harmless rounds that no limit was fitted to. A peer's figure is the mean over its settings."""
+        trials, counts = self._harmless(), Counter()
+        for rounds in trials:
+            counts[OURS] += len({now for now, _ in self._ours.alarms(*rounds)})
+            for name, peer in self._peers.items():
+                counts[name] += mean(map(len, peer.alarms(*rounds).values()))
+        return {name: 1000 * count / (STEADY * len(trials)) for name, count in counts.items()}
+
+    def tokens(self, condition, share, trials):
+        """Each method's median tokens to its first alarm. A peer gets whichever setting suits this change best."""
+        ours, theirs = [], defaultdict(partial(defaultdict, list))
         for _ in range(trials):
-            rounds = trial(source, rng, *case, source.longest)
-            for name, method in methods.items():
-                statistics, tokens = method(*rounds)
-                for (setting, values), (limits, own) in product(
-                    statistics.items(), zip((harmless, steady), spent, strict=True)
-                ):
-                    alarms = np.flatnonzero(values[WARM_UP:] > limits[name, setting])
-                    own[name, setting].append(tokens[WARM_UP:][: alarms[0] + 1].sum() if alarms.size else math.inf)
-        yield (
-            case,
-            [{name: min(median(each[key]) for key in each if key[0] == name) for name in methods} for each in spent],
-        )
+            rounds = trial(self._source, self._rng, condition, share, self._source.longest)
+            ours.append(next((tokens for _, tokens in self._ours.alarms(*rounds)), math.inf))
+            for name, peer in self._peers.items():
+                for setting, spent in peer.alarms(*rounds).items():
+                    theirs[name][setting].append(spent[0] if spent.size else math.inf)
+        return {OURS: median(ours)} | {name: min(map(median, own.values())) for name, own in theirs.items()}
+
+    def horizon(self):
+        """The tokens that a whole trial costs, which is the least that a miss can have cost."""
+        return billed(self._source.draw(self._rng, UNCHANGED, self._source.longest)).sum()

@@ -36,13 +36,15 @@ class Condition(NamedTuple):
 
 
 CONDITIONS = {
-    "unchanged": Condition(32, 150),
+    "unchanged": Condition(32, 250),
     "q4": Condition(3, 50, ("135M", "Q4_0")),
     "360m": Condition(2, 32, ("360M", "Q8_0")),
-    "system-prompt": Condition(3, 32, system=HIDDEN),
+    "system-prompt": Condition(3, 50, system=HIDDEN),
     "q5": Condition(3, 50, ("135M", "Q5_0")),
     "other-kernel-flags": Condition(3, 0, options=("-fa", "off", "-ub", "16")),
     "q4-cache": Condition(3, 0, options=("-ctk", "q4_0", "-ctv", "q4_0")),
+    "q4-1": Condition(3, 50, ("135M", "Q4_1")),
+    "cooler": Condition(0, 50, options=("--temp", "0.5")),  # the server's default is 0.8
 }
 
 
@@ -118,7 +120,7 @@ def main(folder, *kinds):
         probes = [probe for probe in load_suite("builtin:fingerprint").probes if probe.only == kind]
         for name, condition in CONDITIONS.items():
             path = Path(folder, f"{kind}-{name}.jsonl")
-            if not path.exists() and (kind == "greedy" or condition.samples):
+            if not path.exists() and (condition.greedy_rounds if kind == "greedy" else condition.samples):
                 rows = {"greedy": greedy, "sampled": sampled}[kind](condition, probes)
                 path.write_text("".join(json.dumps({"condition": name, "kind": kind, **row}) + "\n" for row in rows))
                 print(path, flush=True)

@@ -68,6 +68,7 @@ class Source:
                 text=answer.text,
                 top_logprobs=answer.top_logprobs if logprobs else None,
                 input_tokens=answer.input_tokens if usage else None,
+                tokens=answer.input_tokens + len(answer.tokens),
             )
             for answer in answers
         ]
@@ -85,7 +86,7 @@ class Samples(Source):
 class Distributions(Source):
     """One-token answers, drawn at temperature 1 from the recorded top 200."""
 
-    greedy, baseline_rounds, longest = False, 100, 40
+    greedy, baseline_rounds, longest = False, 100, 80
 
     def column(self, rng, condition, prompt, count):
         answer = rng.choice(self.pools[condition][prompt])
@@ -93,10 +94,10 @@ class Distributions(Source):
         return [msgspec.structs.replace(answer, text=token, tokens=(token,), top_logprobs={}) for token in tokens]
 
 
-def engine_for(rounds):
+def engine_for(rounds, **thresholds):
     columns = zip(*rounds, strict=True)
     baselines = {own[0].key: Baseline(key=own[0].key, probe=own[0].probe, results=own, frozen=True) for own in columns}
-    return Engine(baselines, Thresholds(), ROUNDS_PER_DAY)
+    return Engine(baselines, Thresholds(**thresholds), ROUNDS_PER_DAY)
 
 
 def load(data: Path, recordings: Path | None) -> list[Source]:
