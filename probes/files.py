@@ -61,6 +61,8 @@ def read_text(path: Path) -> str:
         raise mistake(str(path), line, (), "not UTF-8; save the file as UTF-8") from None
     if not text.strip():
         raise mistake(str(path), None, (), "the file is empty")
+    if text.startswith("```"):
+        raise mistake(str(path), 1, (), "a Markdown fence; remove it, and the one that closes it")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

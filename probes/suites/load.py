@@ -11,6 +11,7 @@ from probes.suites.tables import READERS, probes_of
 from probes.yaml_tree import LineError, parse_yaml
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def load_suite(name: str) -> Suite:
@@ -24,6 +25,8 @@ def load_suite(name: str) -> Suite:
 
 
 def _load_file(path: Path) -> Suite:
+    if path.suffix.lower() in WORKBOOKS:
+        raise mistake(str(path), None, (), "a workbook; save the sheet as CSV, in UTF-8")
     reader = READERS.get(path.suffix.lower())
     try:
         text = read_text(path)

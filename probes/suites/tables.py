@@ -28,7 +28,8 @@ OPTIONS = ("ignore_case", "tolerance", "timeout")
 COLUMNS = {*Probe.model_fields, *GRADERS, *SYNONYMS, *PARAMS, *NEGATED, *OPTIONS, "notes"}
 # In CSV, a cell of these that opens with a bracket holds JSON.
 STRUCTURED = {*SOURCES[1:], "params", "tools", "json_schema", "expect", "one_of", "length", "tool_call", "not"}
-NUMERIC = {*PARAMS, "number", "tolerance"}
+NUMERIC = {*PARAMS, "max_tokens", "number", "tolerance"}
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?P<mark>[,.\s'’])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[,.]\d+)?")
 HEADER_ROWS = 20  # how far down the header is looked for
 
 csv.field_size_limit(MAX_BYTES)
@@ -54,11 +55,7 @@ def _probe(cells: dict[str, Any], line: int) -> dict[str, Any]:
         probe["expect"] = {"equals": probe["expect"]}
     if isinstance(probe.get("category"), str):
         probe["category"] = "-".join(probe["category"].split())
-    params = {column: cells[column] for column in PARAMS if column in cells}
-    for column, cell in params.items():
-        params[column] = Unquoted(cell).typed() if isinstance(cell, str) else cell
-        if type(params[column]) not in (int, float):
-            raise LineError("must be a number", line, (column,))
+    params = {column: _parameter(column, cells[column], line) for column in PARAMS if column in cells}
     if params and isinstance(given := probe.get("params", {}), dict):
         probe["params"] = given | params
 
@@ -72,6 +69,14 @@ def _probe(cells: dict[str, Any], line: int) -> dict[str, Any]:
         written = probe.get("expect", [])
         probe["expect"] = [*(written if isinstance(written, list) else [written]), *expect]
     return probe
+
+
+def _parameter(column: str, cell: Any, line: int) -> float:
+    """Spreadsheets and pandas save 0 as 0.0, which would be another request, with a baseline to be learned anew."""
+    number = Unquoted(cell).typed() if isinstance(cell, str) else None
+    if isinstance(number, bool) or not isinstance(number, int | float):
+        raise LineError("must be a number", line, (column,))
+    return int(number) if number == int(number) else number
 
 
 def _options(cells: dict[str, Any], graders: Iterable[str]) -> dict[str, Any]:
@@ -140,20 +145,26 @@ def _cell(column: str, cell: str, line: int) -> Any:
         return _json(cell, line, (column,))
     if column == "one_of":
         return [value.strip() for value in cell.split("|")]
-    if column == "max_tokens":
-        return re.sub(r"[,.\s](?=\d{3}\b)", "", cell)  # in a count, these can only mark thousands
-    if column in NUMERIC and re.fullmatch(r"-?\d+,\d+", cell):
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
+    return _plain_number(column, cell, line) if column in NUMERIC else cell
+
+
+def _plain_number(column: str, cell: str, line: int) -> str:
+    """As a spreadsheet in any locale writes it: 1,234.5 or 1.234,5 or 1 234,5."""
+    if grouped := THOUSANDS.fullmatch(cell):
+        mark = grouped["mark"]
+        could_be_decimal = mark in ",." and cell.count(",") + cell.count(".") == 1 and column != "max_tokens"
+        if not could_be_decimal:
+            cell = cell.replace(mark, "")
+        elif mark == ",":
             raise LineError("the comma may mark thousands or decimals; leave it out, or use a point", line, (column,))
-        return cell.replace(",", ".")
-    return cell
+    return cell.replace(",", ".")
 
 
 def read_json_lines(text: str) -> Iterator[Row]:
     for line, row in enumerate(text.split("\n"), 1):
         if not row.strip():
             continue
-        cells = _json(row, line, ())
+        cells = None if row.strip() == "[" else _json(row, line, ())
         if not isinstance(cells, dict):
             raise LineError("each line must be one JSON object", line)
         # A table that is exported to JSON has null or "" for its empty cells.

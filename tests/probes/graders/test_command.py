@@ -23,7 +23,7 @@ def run(tmp_path):
     [
         ("exit 0", ("correct", None)),
         ("echo one; echo two >&2; exit 1", ("wrong", "the command says wrong: two")),
-        (r"printf '\033[31mred'; exit 2", ("grader_error", "the command exited with 2:  [31mred")),
+        (r"printf '\033[31mred'; exit 2", ("grader_error", r"the command exited with 2: \x1b[31mred")),
         ("kill -9 $$", ("grader_error", "the command was killed by signal 9")),
     ],
 )

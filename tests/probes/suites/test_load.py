@@ -33,6 +33,12 @@ JSON_LINES = """
 {"id": "b", "system": "Be brief.", "prompt": "Pi?\\nRoughly.", "max_tokens": 1000, "expected": null, \
 "expect": [{"number": 3.10, "tolerance": 0.1}]}
 """
+IN_YAML = {
+    "temperature": "params: {{temperature: {}}}",
+    "seed": "params: {{seed: {}}}",
+    "max_tokens": "max_tokens: {}",
+    "number": "expect: {{number: {}}}",
+}
 
 
 @pytest.fixture
@@ -59,6 +65,22 @@ def test_every_format_gives_the_same_suite(load, suffix, text, windows):
     suite = load("\ufeff" + text.replace("\n", "\r\n") if windows else text, f"My suite.{suffix}")
     assert suite.name == "My-suite"
     assert suite.model_dump() == load(YAML).model_dump()
+
+
+@pytest.mark.parametrize(
+    ("column", "plain", "saved"),
+    [
+        ("temperature", "0", ["0.0", "0,00", "0E+00"]),
+        ("seed", "1234567", ["1234567.0", "1,234,567", "1.234.567"]),
+        ("max_tokens", "1600", ["1,600", "1.600", "1\xa0600", "1600.000", "1,600.00"]),
+        ("number", "1234.5", ["1,234.5", "1.234,5", "1 234,5", "1'234.5"]),
+        ("number", "1.234", ["1.234"]),
+    ],
+)
+def test_a_number_is_the_same_however_a_spreadsheet_saved_it(load, column, plain, saved):
+    expected = load(f"probes: [{{prompt: a, {IN_YAML[column].format(plain)}}}]").probes[0].model_dump_json()
+    for cell in saved:
+        assert load(f"prompt;{column}\na;{cell}\n", "a.csv").probes[0].model_dump_json() == expected, cell
 
 
 def test_cells_hold_lists_negations_and_json(load):
