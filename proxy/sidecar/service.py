@@ -43,6 +43,8 @@ class Door(Protocol):
 
 
 class Sidecar:
+    _address: HostPort  # of the base-URL door, once it listens
+
     def __init__(self, options: Options) -> None:
         self._options = options
         self._secret = secrets.token_urlsafe()
@@ -56,7 +58,7 @@ class Sidecar:
         self._doors: list[Door] = []
         self._ca_expires: float | None = None
         self._stopping = asyncio.Event()
-        parts = (self._metrics, self._observer, self._call_log, self._feed, self._reloader, self._supervisor, self)
+        parts = (self._observer, self._metrics, self._call_log, self._feed, self._reloader, self._supervisor, self)
         collectors = [*(part.collect for part in parts), ProcessCollector(registry=None).collect]
         self._admin = Admin(Exposition(collectors, lambda: self._supervisor.exposition))
 
@@ -74,7 +76,7 @@ class Sidecar:
             self._doors.append(intercept)
             self._ca_expires = intercept.ca_expires
         await self._feed.open_door()
-        self._door = config.listen._replace(port=await relay.start(*config.listen))
+        self._address = config.listen._replace(port=await relay.start(*config.listen))
         self._doors.insert(0, relay)
         try:
             admin = config.admin._replace(port=await self._admin.start(*config.admin))
@@ -82,11 +84,11 @@ class Sidecar:
             raise config.admin.cannot_listen(error) from None
         # A new replica's first scrape should hold the stored verdicts, which only the worker can read.
         loop.call_later(FIRST_REPORT_SECONDS if config.targets else 0, self._admin.complete.set)
-        _announce(config, self._door, admin)
+        _announce(config, self._address, admin)
 
     async def serve(self) -> None:
         """Until a signal, and the drain that follows it."""
-        hello = Hello(self._options, self._door.url, self._secret, self._reloader.loaded)
+        hello = Hello(self._options, self._address.url, self._secret, self._reloader.loaded)
         worker = asyncio.create_task(self._supervisor.run(hello))
         reloader = asyncio.create_task(self._reloader.run(self._apply, self._supervisor.tell))
         await self._stopping.wait()

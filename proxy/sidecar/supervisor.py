@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from prometheus_client import Metric, ProcessCollector
 
+from probes.errors import describe_crash
 from proxy.feed.feed import Feed
 from proxy.telemetry.exposition import PREFIX, counter, gauge
 from proxy.telemetry.spool import STDERR
@@ -53,6 +54,8 @@ class Supervisor:
                 fate = await self._run_one()
             except OSError as error:
                 fate = f"could not start ({error.strerror})"
+            except Exception as error:  # or this task would end unseen, and no worker would ever run again
+                fate = f"was stopped by our own fault ({describe_crash(error)})"
             if time.monotonic() - started > LONGEST_PAUSE:
                 pause = FIRST_PAUSE
             log.warning("the worker %s; calls are not affected, and it restarts in %g s", fate, pause)

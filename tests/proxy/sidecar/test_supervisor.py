@@ -50,6 +50,13 @@ def test_a_worker_that_keeps_dying_is_restarted_ever_more_slowly(command, fate, 
     assert fate in caplog.text
 
 
+def test_a_fault_in_hearing_the_worker_is_logged_and_the_worker_restarted(caplog, monkeypatch):
+    monkeypatch.setattr(module, "FIRST_PAUSE", 0.01)
+    supervisor = Supervisor([sys.executable, "-c", TELLTALE], reported=lambda: 1 / 0)
+    uvloop.run(supervise(supervisor, lambda: len(caplog.records) >= 2))
+    assert "ZeroDivisionError" in caplog.text
+
+
 @pytest.mark.parametrize("junk", [HEADER.pack(Kind.EXPOSITION, MAX_MESSAGE + 1), HEADER.pack(99, 0)])
 def test_what_is_no_message_ends_the_link(junk):
     async def scenario():

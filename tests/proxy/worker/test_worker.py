@@ -5,6 +5,8 @@ import signal
 import socket
 import subprocess
 
+import trustme
+
 from probes.store.entries import Round
 from tests.support.needs import tool
 from tests.support.processes import eventually
@@ -60,6 +62,14 @@ def test_without_targets_nothing_is_sent_or_stored(tmp_path, chat):
         assert json.loads(request(running.ui_port, "/api/targets")[1])["targets"] == []
     assert not chat.requests
     assert not (tmp_path / "sidecanary-state").exists()
+
+
+def test_a_route_with_tls_files_reaches_the_worker_even_once_they_are_gone(tmp_path):
+    trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
+    with sidecar(tmp_path, routes=[{"name": "a", "upstream": "https://127.0.0.1:1", "ca_file": "ca.pem"}]) as running:
+        (tmp_path / "ca.pem").unlink()
+        eventually(lambda: running.total("ui_up"))
+        assert running.total("worker_restarts_total") == 0
 
 
 def test_a_bad_suite_costs_no_call_and_the_last_good_one_goes_on(project, chat):
