@@ -44,12 +44,12 @@ def _group(name: str, purpose: str) -> typer.Typer:
 
 _add(app, demo.demo, init.init, run.run, check.check, probe.probe, probe.status)
 _add(app, compare.compare, report.report, schema.schema)
-_add(
-    _group("baseline", "Record, accept and move baselines."),
-    *(baseline.record, decisions.accept, decisions.revert, baseline.show, baseline.export, decisions.import_),
-)
-_add(
-    _group("trail", "Verify, export or copy the record of rounds and decisions."),
-    *(trail.verify, trail.export, trail.copy),
-)
-_add(_group("ca", "Trust the HTTPS_PROXY door's certificate authority."), ca.bundle, ca.cert)
+
+baselines = _group("baseline", "Record, accept and move baselines.")
+_add(baselines, baseline.record, decisions.accept, decisions.revert, baseline.show, baseline.export, decisions.import_)
+
+trails = _group("trail", "Verify, export or copy the record of rounds and decisions.")
+_add(trails, trail.verify, trail.export, trail.copy)
+
+authority = _group("ca", "Trust the HTTPS_PROXY door's certificate authority.")
+_add(authority, ca.bundle, ca.cert)

@@ -33,7 +33,7 @@ from proxy.worker.ui import diagnosis, sides
 from proxy.worker.ui.calls import Calls, Recent
 from proxy.worker.ui.commands import commands
 from proxy.worker.ui.diagnosis import Diagnosis, OfModel, severity
-from proxy.worker.ui.grid import MARKS, History, read_grid
+from proxy.worker.ui.grid import MARKS, Column, History, read_grid
 from proxy.worker.ui.guard import POLICY
 from proxy.worker.watchlist import Watched, Watchlist
 
@@ -41,6 +41,7 @@ REFRESH = 10  # seconds
 PERIODS = {"day": DAY, "week": 7 * DAY, "month": 30 * DAY, "year": 365 * DAY}
 PATIENCE = 2  # seconds, after which the overview does without the targets' histories
 ROWS = 25  # of the grid, on one page
+AFTER_ONSET = 3  # rounds, in the stretch of the grid that shows it
 
 Context = dict[str, Any]
 
@@ -98,7 +99,7 @@ class Pages:
             "recent": recent,
             "flows": flows,
             "mirrors": mirrors,
-            "commands": self._commands(["traffic"] * any(flow["findings"] for flow in flows), None),
+            "commands": self._commands(["traffic"] if any(flow["findings"] for flow in flows) else [], None),
         }
 
     def target(self) -> Context:
@@ -189,19 +190,20 @@ class Pages:
         store, name = self._watchlist.store, watched.target.name
         grid = read_grid(History(store, name, self._ledger(watched)), until)
         pages = max(math.ceil(len(grid.rows) / ROWS), 1)
-        jumps = {}  # to other rounds: the last record of each
-        if grid.columns:
-            first, last, count = grid.columns[0], grid.columns[-1], len(grid.columns)
-            onset = watched.standing and watched.standing.verdict.since
-            if onset and onset < first.time:
-                for record in store.of_kind(name, "round", store.span(name, onset, first.time), 3, newest_first=False):
-                    jumps["The onset"] = record.number
-            for record in store.of_kind(name, "round", range(1, first.number), 1, newest_first=True):
-                jumps["← Earlier rounds"] = record.number
-            if until != END:
-                for record in store.of_kind(name, "round", range(last.number + 1, END), count, newest_first=False):
-                    jumps["Later rounds →"] = record.number
+        jumps = self._jumps(watched, grid.columns, until) if grid.columns else {}
         return {"grid": grid, "page": min(page, pages), "pages": pages, "jumps": jumps}
+
+    def _jumps(self, watched: Watched, columns: list[Column], until: int) -> dict[str, int]:
+        """Links to other stretches of the grid, each by the number of its last round."""
+        store, name, first, last = self._watchlist.store, watched.target.name, columns[0], columns[-1]
+        rounds = functools.partial(store.of_kind, name, "round", newest_first=False)
+        onset = watched.standing and watched.standing.verdict.since
+        stretches = {
+            "The onset": rounds(store.span(name, onset, first.time), AFTER_ONSET) if onset else [],
+            "← Earlier rounds": rounds(range(1, first.number), 1, newest_first=True),
+            "Later rounds →": rounds(range(last.number + 1, END), len(columns)) if until != END else [],
+        }
+        return {label: records[-1].number for label, records in stretches.items() if records}
 
 
 def _asks(watched: Watched, route: str, model: str) -> bool:
