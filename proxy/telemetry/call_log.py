@@ -1,7 +1,7 @@
 """One JSON line for each call."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
@@ -59,7 +59,7 @@ class CallLog:
         tier, outcome = NAMES[record.outcome]
         first_token = shape.first_token_seconds
         line = Line(
-            record.time,
+            datetime.fromtimestamp(record.time, UTC),
             record.route,
             record.source,
             shape.api,

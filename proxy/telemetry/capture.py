@@ -1,13 +1,14 @@
 """The tap that keeps one call's bytes. It runs for every chunk, so it only appends and counts."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
-from time import monotonic
+from time import monotonic, time
 
 import msgspec
 
+from proxy.telemetry.record import Record
 from shadow.exchange import Ending, Exchange, Headers
-from shadow.reading import Reading
+from shadow.outcomes import Outcome
+from shadow.reading import Shape
 
 CHUNK_OVERHEAD = 80  # what keeping a chunk costs besides its bytes: two objects and two list slots
 PACK = 64  # chunks
@@ -39,17 +40,17 @@ class Capture(msgspec.Struct, eq=False, gc=False):
     _started: float
     request_size: int = 0
     response_size: int = 0
-    status: int | None = None
-    reading: Reading | None = None
+    record: Record | None = None  # once it has been read
+    _status: int | None = None
     _response_headers: Headers = ()
     _response: list[bytes] | None = []
     _arrivals: list[float] = []
     # A long stream's earlier chunks and their arrivals. The garbage collector learns to pass over such tuples, whereas
     # in lists it would visit every chunk of every open stream.
-    _packs: list[tuple[tuple[bytes, ...], tuple[float, ...]]] = []
+    _packs: list[tuple[tuple[bytes, ...], tuple[float, ...]]] | None = None
     # These three are set when it closes.
     duration: float = 0
-    time: datetime = datetime.min
+    _time: float = 0
     _ending: Ending = Ending.PROXY_FAILED
 
     def request_data(self, data: bytes) -> None:
@@ -63,7 +64,7 @@ class Capture(msgspec.Struct, eq=False, gc=False):
                 self._request, self.request_size = None, 0
 
     def response_head(self, status: int, headers: Headers) -> None:
-        self.status = status
+        self._status = status
         self._response_headers = headers
         if self._request is None and status < 400:  # an answer cannot be judged without its request, but an error can
             self._response = None
@@ -77,28 +78,32 @@ class Capture(msgspec.Struct, eq=False, gc=False):
             buffers.total += size
             if self.response_size > buffers.max_body or buffers.total > buffers.max_total:
                 buffers.let_go(self.response_size)
-                self._response, self._arrivals, self._packs, self.response_size = None, [], [], 0
+                self._response, self._arrivals, self._packs, self.response_size = None, [], None, 0
             elif len(chunks) == PACK:
+                self._packs = self._packs or []
                 self._packs.append((tuple(chunks), tuple(self._arrivals)))
                 self._response, self._arrivals = [], []
 
     def close(self, ending: Ending) -> None:
         self.duration = monotonic() - self._started
-        self.time = datetime.now(UTC)
+        self._time = time()
         self._ending = ending
         self._ended(self)
 
     def exchange(self) -> Exchange:
-        if packs := self._packs:
-            self._packs = []
-            self._response = [chunk for chunks, _ in packs for chunk in chunks] + (self._response or [])
-            self._arrivals = [seconds for _, arrivals in packs for seconds in arrivals] + self._arrivals
+        if self._packs:
+            chunks: list[bytes] = []
+            arrivals: list[float] = []
+            for some_chunks, some_arrivals in (*self._packs, (self._response or (), self._arrivals)):
+                chunks += some_chunks
+                arrivals += some_arrivals
+            self._response, self._arrivals, self._packs = chunks, arrivals, None
         return Exchange(
             self._method,
             self._target,
             self._headers,
             None if self._request is None else b"".join(self._request),
-            self.status,
+            self._status,
             self._response_headers,
             self._response,
             self._arrivals,
@@ -112,9 +117,9 @@ class Capture(msgspec.Struct, eq=False, gc=False):
         kept = (*(self._headers if self._request else ()), *(self._response_headers if self.response_size else ()))
         return any(name.lower() == b"content-encoding" for name, _ in kept)
 
-    def settle(self, reading: Reading) -> None:
+    def settle(self, outcome: Outcome, shape: Shape) -> None:
         """Frees the bodies, since a door may hold on to its tap for as long as a connection lasts."""
-        self.reading = reading
+        self.record = Record(self._time, self.route, self.source, self._status, self.duration, outcome, shape)
         self._buffers.total -= self.request_size + self.response_size
-        self._request = self._response = None
-        self._arrivals, self._packs = [], []
+        self._request = self._response = self._packs = None
+        self._arrivals = []

@@ -1,7 +1,6 @@
 """What the observer hands to its consumers."""
 
 from collections.abc import Callable
-from datetime import datetime
 
 import msgspec
 
@@ -12,7 +11,7 @@ from shadow.reading import Shape
 class Record(msgspec.Struct, gc=False):
     """One ended call. It holds no prompt, answer or key, so all of it is safe to log."""
 
-    time: datetime  # when it ended
+    time: float  # when it ended, in Unix seconds
     route: str
     source: str
     status: int | None

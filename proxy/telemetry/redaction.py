@@ -1,11 +1,12 @@
-"""Making the names that callers and providers write safe for a label and a log."""
+"""Making the names that callers and providers write safe for a label and a log: short, printable and with no key."""
 
 import re
 
+from probes.words import one_line
+from shadow.classify.names import REDACTED
 from shadow.exchange import Exchange
 from shadow.reading import Shape
 
-REDACTED = "[redacted]"
 MAX_LENGTH = 200
 MAX_REMEMBERED = 2000
 
@@ -21,8 +22,6 @@ SECRET = re.compile(
       | (?=[A-Za-z]*\d) [A-Za-z0-9]{24}\S*          # a key with none: no word of a name is so long
       | [A-Za-z0-9]{32}\S*
     )
-    | (?<!\d) \d{12} (?!\d)                         # an AWS account
-    | (?<=projects/) [^/]+                          # a Google Cloud project
     """,
     re.VERBOSE,
 )
@@ -54,9 +53,7 @@ class Redactor:
         text = name[: 2 * MAX_LENGTH]  # with room for a key that begins before the cut
         for key in _keys(exchange):
             text = text.replace(key[:MAX_LENGTH], REDACTED)
-        text = SECRET.sub(REDACTED, text)[:MAX_LENGTH]
-        if not text.isprintable():
-            text = "".join(char if char.isprintable() else "\ufffd" for char in text)
+        text = one_line(SECRET.sub(REDACTED, text))[:MAX_LENGTH]
         if len(self._safe) > MAX_REMEMBERED:
             self._safe = {None: None}
         if len(name) <= MAX_LENGTH:

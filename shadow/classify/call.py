@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import msgspec
-from msgspec.structs import astuple
 
 from shadow.classify.headers import LIMIT_NAMES, REQUEST_LIMITS, TOKEN_LIMITS, headroom
+from shadow.classify.names import name_of
 from shadow.dialects import Dialect, recognise
 from shadow.dialects.dialect import Ask, Reply
 from shadow.exchange import Exchange
@@ -17,15 +16,10 @@ from shadow.wire.encoding import Opaque, inflate
 from shadow.wire.framing import Events, split
 from shadow.wire.payload import BAD_JSON, cut_short, dig, parse
 
-LONGEST_NAME = 256
 _LONGEST_ERROR = 1 << 16
 _RUN = 256  # events that are alive at once: a long stream's would keep the garbage collector busy
 _THINKING = re.compile(r"\s{0,32}<(think|thought|reasoning)>")
 _STREAM_TYPES = re.compile(rb"(?i)event-?stream|ndjson|stream\+json")
-# An ARN up to its resource's name, and a Vertex resource up to its model or endpoint.
-_ACCOUNT = re.compile(
-    r"^arn:(?:[^:]*:){4}(?:[^/]*/)?|^/?projects/[^/]*/(?:locations/[^/]*/)?(?:publishers/[^/]*/models/)?"
-)
 
 
 class Opened(msgspec.Struct, gc=False):
@@ -33,25 +27,40 @@ class Opened(msgspec.Struct, gc=False):
     headers: Mapping[bytes, bytes]  # of the response
     shape: Shape
     reply: Reply
+    carrier: Dialect | None  # the dialect of the path, and the model that it names
+    path_model: str | None
     dialect: Dialect | None = None  # that of the response; None unless it was a success whose body we opened
     request: bytes = b""
     ask: Ask | None = None
+    chunks: Sequence[bytes] = ()  # of the body, decompressed
     body: bytes = b""
     events: Events = Events(())
     torn: bool = False  # the body stops inside an event
     text: str = ""  # without inline reasoning
 
 
-def open_call(exchange: Exchange, max_inflated: int) -> Opened:
+def open_calls(exchanges: Sequence[Exchange], max_inflated: int) -> list[Opened]:
+    """A step at a time for all of them. One step's code fits in the CPU's caches; all steps' code does not."""
+    calls = [_unwrap(exchange, max_inflated) for exchange in exchanges]
+    answered = [(call, call.carrier, call.dialect) for call in calls if call.carrier and call.dialect]
+    for call, _, dialect in answered:
+        _read_events(call, dialect)
+    for call, carrier, dialect in answered:
+        _measure(call, carrier, dialect)
+    for call in calls:
+        if call.carrier:
+            _read_request(call, call.carrier, max_inflated)
+    return calls
+
+
+def _unwrap(exchange: Exchange, max_inflated: int) -> Opened:
     headers = {name.lower(): value for name, value in exchange.response_headers}
-    shape = Shape()
+    carrier, model = recognise(exchange.method, exchange.target)
+    call = Opened(exchange, headers, shape := Shape(), Reply(), carrier, model)
     if not LIMIT_NAMES.isdisjoint(headers):
         shape.requests_headroom = headroom(headers, REQUEST_LIMITS)
         shape.tokens_headroom = headroom(headers, TOKEN_LIMITS)
-    call = Opened(exchange, headers, shape, Reply())
-    carrier, model = recognise(exchange.method, exchange.target)
-    status, dialect = exchange.status or 0, carrier
-
+    status = exchange.status or 0
     if status >= 400:
         call.body = b"".join(_response(call, max_inflated) or ())
         call.reply.error = _error_body(call.body[:_LONGEST_ERROR])
@@ -61,19 +70,19 @@ def open_call(exchange: Exchange, max_inflated: int) -> Opened:
         if not chunks:
             shape.streamed = bool(_STREAM_TYPES.search(label))
         if chunks is not None:
-            call.body = b"".join(chunks)
+            call.chunks, call.body = chunks, b"".join(chunks)
             call.events = split(call.body, label)
-            dialect = call.dialect = carrier.speaker(model or "", call.events.payloads)
-            if dialect:
-                _read(call, carrier, dialect, chunks)
-    if carrier:
-        call.request = _request(exchange, max_inflated)
-        call.ask = (dialect or carrier).ask(call.request)
-        shape.api = carrier.api
-        in_body = _name(call.ask.model) if call.ask else None
-        # An Azure deployment is only the customer's name for a model.
-        shape.model = in_body if not model or (in_body and b"/deployments/" in exchange.target) else _name(model)
+            call.dialect = carrier.speaker(model or "", call.events.payloads)
     return call
+
+
+def _read_request(call: Opened, carrier: Dialect, max_inflated: int) -> None:
+    call.request = _request(call.exchange, max_inflated)
+    call.ask = ask = (call.dialect or carrier).ask(call.request)
+    in_body, in_path = name_of(ask.model) if ask else None, call.path_model
+    # An Azure deployment is only the customer's name for a model.
+    by_body = not in_path or (in_body and b"/deployments/" in call.exchange.target)
+    call.shape.api, call.shape.model = carrier.api, in_body if by_body else name_of(in_path)
 
 
 def _request(exchange: Exchange, limit: int) -> bytes:
@@ -103,13 +112,13 @@ def _error_body(body: bytes) -> Any:
     return whole if isinstance(whole, dict) else body.decode(errors="replace").strip()
 
 
-def _read(call: Opened, carrier: Dialect, dialect: Dialect, chunks: Sequence[bytes]) -> None:
-    reply, shape = call.reply, call.shape
+def _read_events(call: Opened, dialect: Dialect) -> None:
+    reply = call.reply
     call.torn = call.events.torn
     if end_of := call.events.end_of:
-        shape.streamed = True
+        call.shape.streamed = True
         if (first := _read_stream(call, dialect)) is not None:
-            shape.first_token_seconds = _arrival(call.exchange, chunks, end_of(first))
+            call.shape.first_token_seconds = _arrival(call, end_of(first))
     else:
         reply.closed = True
         events = _decode(call, dialect, 0)[0]
@@ -117,13 +126,16 @@ def _read(call: Opened, carrier: Dialect, dialect: Dialect, chunks: Sequence[byt
         if events and events[0].error:
             reply.error = events[0].error
 
+
+def _measure(call: Opened, carrier: Dialect, dialect: Dialect) -> None:
+    reply, shape = call.reply, call.shape
     tokens = carrier.amend(call.events.payloads, call.headers, reply, dialect.tokens(reply.usage))
-    shape.input_tokens, shape.output_tokens, shape.cached_tokens, shape.reasoning_tokens = astuple(tokens)
+    shape.input_tokens, shape.output_tokens = tokens.input, tokens.output
+    shape.cached_tokens, shape.reasoning_tokens = tokens.cached, tokens.reasoning
     # On Azure the body may name only the deployment.
     served = call.headers.get(b"x-ms-served-model")
-    shape.served_model = _name(served.decode("latin-1") if served else reply.model)
-    if type(reply.finish) in (str, int):
-        shape.finish_reason = str(reply.finish)[:LONGEST_NAME]
+    shape.served_model = name_of(served.decode("latin-1") if served else reply.model)
+    shape.finish_reason = name_of(str(reply.finish) if type(reply.finish) is int else reply.finish)
     text = "".join(reply.text)
     call.text = without_thinking(text)
     reply.reasoned |= call.text is not text
@@ -185,8 +197,8 @@ def _place(index: int, skipped: list[int]) -> int:
     return index
 
 
-def _arrival(exchange: Exchange, chunks: Sequence[bytes], offset: int) -> float | None:
-    for chunk, seconds in zip(chunks, exchange.chunk_seconds, strict=False):
+def _arrival(call: Opened, offset: int) -> float | None:
+    for chunk, seconds in zip(call.chunks, call.exchange.chunk_seconds, strict=False):
         offset -= len(chunk)
         if offset <= 0:
             return seconds
@@ -195,16 +207,9 @@ def _arrival(exchange: Exchange, chunks: Sequence[bytes], offset: int) -> float 
 
 def without_thinking(text: str) -> str:
     """Some hosts leave reasoning in the text. Where the prompt's template opened the tag, only its end is seen."""
+    if "<" not in text:  # a single character is found ten times faster than a tag
+        return text
     if opening := _THINKING.match(text):
         return text.partition(f"</{opening[1]}>")[2].lstrip()
     end = text.find("\n</think>\n")
     return text if end < 0 or "<think>" in text[:end] else text[end + len("\n</think>") :].lstrip()
-
-
-def _name(value: Any) -> str | None:
-    return _without_account(value[: 2 * LONGEST_NAME]) if type(value) is str else None
-
-
-@lru_cache(maxsize=512)
-def _without_account(name: str) -> str | None:
-    return _ACCOUNT.sub("", name)[:LONGEST_NAME] or None

@@ -1,5 +1,3 @@
-from datetime import UTC, datetime
-
 import pytest
 import uvloop
 from hypothesis import given
@@ -14,7 +12,7 @@ from tests.support.sidecar import Scrape
 
 
 def record(model, outcome=Outcome.OK, source="production", status=200, seconds=0.3, **shape):
-    return Record(datetime.now(UTC), "r", source, status, seconds, outcome, Shape(model=model, **shape))
+    return Record(0, "r", source, status, seconds, outcome, Shape(model=model, **shape))
 
 
 def fresh(max_models=100):

@@ -52,14 +52,14 @@ class Bench:
 @pytest.fixture
 def held_thread(monkeypatch):
     """Reading off the event loop waits for this event."""
-    release, read_call = threading.Event(), module.read_call
+    release, read_calls = threading.Event(), module.read_calls
 
     def held(*arguments):
         if threading.current_thread() is not threading.main_thread():
             release.wait(30)
-        return read_call(*arguments)
+        return read_calls(*arguments)
 
-    monkeypatch.setattr(module, "read_call", held)
+    monkeypatch.setattr(module, "read_calls", held)
     yield release
     release.set()
 
@@ -93,6 +93,7 @@ def test_a_heavy_call_is_read_off_the_loop_and_keeps_its_place_in_the_order(heav
         bench.call(**heavy)
         bench.call(question("last"))
         for _ in range(10):
+            bench.metric("observing")
             await asyncio.sleep(0)
         assert len(bench.records) == 1
         held_thread.set()
@@ -113,6 +114,38 @@ def test_a_stream_of_any_length_keeps_its_events_and_their_times(pings, monkeypa
         assert await bench.outcomes() == [Outcome.OK]
         shape = bench.records[0].shape
         assert (shape.first_token_seconds, shape.text_chars) == (pings + 1, 252)
+
+    uvloop.run(scenario())
+
+
+def test_a_lone_call_is_read_unasked_and_a_scrape_waits_for_nothing():
+    async def scenario():
+        read = asyncio.Event()
+        bench = Bench(lambda _: read.set())
+        bench.call()
+        await asyncio.wait_for(read.wait(), 30)
+        bench.call()
+        bench.metric("observing")
+        assert len(bench.records) == 2
+
+    uvloop.run(scenario())
+
+
+def test_a_fault_in_reading_one_call_spares_the_rest_of_its_batch(monkeypatch):
+    read_calls = module.read_calls
+
+    def fussy(exchanges, *rest):
+        assert not any(b"poison" in exchange.request_body for exchange in exchanges)
+        return read_calls(exchanges, *rest)
+
+    monkeypatch.setattr(module, "read_calls", fussy)
+
+    async def scenario():
+        bench = Bench()
+        for model in ("a", "poison", "b"):
+            bench.call(question(model))
+        assert await bench.outcomes() == [Outcome.OK, Outcome.UNOBSERVED, Outcome.OK]
+        assert bench.metric("observer_faults_total") == 1
 
     uvloop.run(scenario())
 

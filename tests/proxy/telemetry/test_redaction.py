@@ -45,14 +45,13 @@ def test_real_names_stay(name):
         ("AIzaSyA-b_c-d_e-f_g", "[redacted]"),
         ("0123456789abcdef" * 2, "[redacted]"),
         ("QwErTyUi" * 4, "[redacted]"),
-        ("arn:aws:bedrock:us-east-1:123456789012:profile/x", "arn:aws:bedrock:us-east-1:[redacted]:profile/x"),
-        ("projects/5551234/locations/us/endpoints/7", "projects/[redacted]/locations/us/endpoints/7"),
-        ("a\nb\x1b[31m\ud800", "a\ufffdb\ufffd[31m\ufffd"),
+        ("a\nb\x1b[31m\ud800", r"a\nb\x1b[31m\ud800"),
+        ("\0" * 200, r"\x00" * 50),
         ("a-" * 1_000_000, "a-" * 100),
     ],
     ids=lambda text: ascii(text[:20]),
 )
-def test_keys_accounts_and_control_characters_go(name, safe):
+def test_keys_and_control_characters_go(name, safe):
     assert redacted(name) == safe
 
 
