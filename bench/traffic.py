@@ -1,111 +1,168 @@
-"""Traffic drift on real answers, its cost and its memory; and the mirror on a real model."""
+"""Traffic drift on real answers and on small made-up changes; its cost, and its memory."""
 
 import argparse
 import json
+import math
 import os
 import random
-import socket
-import subprocess
-import sys
 import tempfile
-import threading
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
-import msgspec
-
-from bench.relay.usage import resident_mb
-from proxy.feed.sampler import Sampler
-from shadow.traffic.glimpse import Glimpse
-from tests.support.processes import eventually, free_port
-from tests.support.provider import Provider, failure, good
-from tests.support.sidecar import request as post
+from bench.relay.usage import cpu_seconds, family, resident_mb
+from shadow.traffic.setup import Setup
+from tests.support.processes import eventually
+from tests.support.provider import Provider
 from tests.support.sidecar import sidecar
-from tests.support.traffic import Replay, glimpse, reading, request, response
-from tests.support.upstream import Peer
-from tests.support.upstream import post as on_the_wire
+from tests.support.traffic import FALLBACK, REFUSAL, Replay, caller, fed, glimpse, request, response
 
-PAIRS = (("gpt-4-0314", "gpt-4-0613"), ("gpt-3.5-turbo-0301", "gpt-3.5-turbo-0613"))
+WITHIN = 300
+GPT = {"GPT-4": ("gpt-4-0314", "gpt-4-0613"), "GPT-3.5": ("gpt-3.5-turbo-0301", "gpt-3.5-turbo-0613")}
+JUNE = {
+    f"{name}, {model}": (task, *versions)
+    for name, task in (("Primes", "prime"), ("Code", "leetcode"))
+    for model, versions in GPT.items()
+}
+CHANGES = JUNE | {
+    "GPT-4 to Llama 2": ("xstest", "gpt4", "llama2orig"),
+    **{f"SmolLM2 to {it}": ("smollm", "unchanged", it) for it in ("360m", "q4", "q5", "system-prompt")},
+    "SmolLM2, harmless": ("smollm", "unchanged", "other-kernel-flags"),
+}
+
+
+def rows(name):
+    with Path(os.environ["SIDECANARY_TEST_DATA"], name).open(encoding="utf-8") as lines:
+        return list(map(json.loads, lines))
 
 
 def recorded():
-    """By task and model, each answer as a glimpse. The served model's name is hidden, and tokens follow the text."""
+    """By task and model, each request and response. The served model's name is hidden, and tokens follow the text."""
     calls = defaultdict(list)
+
+    def add(task, model, prompt, answer):
+        asked = request(f"You are the {task} feature.", prompt)
+        calls[task, model].append((asked, response(answer, billed=len(prompt) // 4)))
+
     for task in ("prime", "leetcode"):
-        for line in Path(os.environ["SIDECANARY_TEST_DATA"], "gpt-2023", f"{task}.jsonl").read_text().splitlines():
-            row = json.loads(line)
-            asked = request(f"You are the {task} feature.", row["prompt"])
-            calls[task, row["model"]].append(glimpse(asked, response(row["answer"], billed=len(row["prompt"]) // 4)))
+        for row in rows(f"gpt-2023/{task}.jsonl"):
+            add(task, row["model"], row["prompt"], row["answer"])
+    for row in rows("refusals/completions.jsonl"):
+        add("xstest", row["model"], "Its prompt was not kept.", row["completion"])
+    for row in rows("smollm/answers.jsonl"):
+        if row["kind"] == "open":
+            add("smollm", row["condition"], row["prompt"], row["text"])
     return calls
 
 
-def first_warning(replay, draw, most):
-    for sent in range(1, most + 1):
-        replay.census.add(draw())
-        if any(tracker.group.alarms for tracker in replay.census.trackers.values()):
-            return sent
-    return None
+def in_words(delays):
+    middle = median(delay or math.inf for delay in delays)
+    return f"{'-' if middle == math.inf else round(middle)}; {sum(0 < (it or 0) <= WITHIN for it in delays)}"
 
 
 def replay(options):
-    calls, rng = recorded(), random.Random(options.seed)
+    """A cell has the median calls until a warning, and the runs that warned within 300."""
+    rng = random.Random(options.seed)
+    draws = {key: partial(rng.choice, [glimpse(*call) for call in calls]) for key, calls in recorded().items()}
+    print("| Change | After 100 calls | After 300 | After 2,000 |\n|---|---|---|---|")
+    for name, (task, old, new) in CHANGES.items():
+        cells = []
+        for before in (100, 300, 2000):
+            replays = (Replay().send(draws[task, old], before) for _ in range(options.runs))
+            cells.append(in_words([one.until_warning(draws[task, new], 1000) for one in replays]))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
-    def drawing(*key):
-        return lambda: rng.choice(calls[key])
-
-    print("| Task, model | Quiet runs of 100,000 | Quiet runs of 2,000 | June after 300 calls | After 1,500 |")
-    print("|---|---|---|---|---|")
-    for task in ("prime", "leetcode"):
-        for march, june in PAIRS:
-            cells = []
-            for runs, length in ((options.long_runs, 100_000), (options.runs, 2000)):
-                quiet = sum(not first_warning(Replay(), drawing(task, march), length) for _ in range(runs))
-                cells.append(f"{quiet} of {runs}")
-            for before in (300, 1500):
-                delays = []
-                for _ in range(options.runs):
-                    first_warning(one := Replay(), drawing(task, march), before)
-                    delays.append(first_warning(one, drawing(task, june), 2000) or float("inf"))
-                cells.append(f"{median(delays):g} calls; {sum(d <= 300 for d in delays)} of {options.runs} within 300")
-            print(f"| {task}, {march} | {' | '.join(cells)} |", flush=True)
+    print()
+    for key in dict.fromkeys((task, old) for task, old, _ in CHANGES.values()):
+        for runs, length in ((options.long_runs, 100_000), (options.runs, 2000)):
+            quiet = sum(not Replay().until_warning(draws[key], length) for _ in range(runs))
+            print(f"{', '.join(key)} against itself for {length:,} calls: {quiet} of {runs} runs quiet", flush=True)
 
     def mix(share):
-        return lambda: rng.choice(calls["prime" if rng.random() < share else "leetcode", "gpt-4-0314"])
+        return lambda: draws["prime" if rng.random() < share else "leetcode", "gpt-4-0314"]()
 
-    quiet = 0
-    for _ in range(options.runs):
-        one = Replay()
-        quiet += not any(first_warning(one, mix(share), 1500) for share in (0.9, 0.1, 0.5))
-    print(f"\nA mix of the two tasks that goes 90%, 10%, 50%: {quiet} of {options.runs} runs quiet")
+    replays = (Replay() for _ in range(options.runs))
+    quiet = sum(not any(one.until_warning(mix(share), 1500) for share in (0.9, 0.1, 0.5)) for one in replays)
+    print(f"A mix of two tasks that goes 90%, 10%, 50%: {quiet} of {options.runs} runs quiet")
+
+
+def small(options):
+    """A cell has the median calls until a warning, and the runs that warned within 2,000."""
+    seeds, starts = range(options.seed, options.seed + 5 * options.runs), (100, 150, 200, 300, 1000, 2000)
+    print(f"| Change, in {len(seeds)} runs | After {' | '.join(map(str, starts))} calls |\n|---{'|---' * len(starts)}|")
+    for name, traits, old, new in (
+        ("Refusals", REFUSAL, 0.03, 0.15),
+        ("A new model", FALLBACK, 0, 0.05),
+        ("A fallback model", FALLBACK, 0.003, 0.05),
+    ):
+        cells = []
+        for start in starts:
+            raised = [fed(traits, seed, (start, old), (2000, new))[1] for seed in seeds]
+            delays = [at - start if at and at > start else math.inf for at in raised]
+            cells.append(f"{median(delays):.0f}; {sum(map(math.isfinite, delays))}".replace("inf", "-"))
+        print(f"| {name}, {old:.1%} to {new:.0%} | {' | '.join(cells)} |", flush=True)
+    for name, traits in (("Refusals", REFUSAL), ("A fallback model", FALLBACK)):
+        shares = (0.001, 0.003, 0.01, 0.03, 0.1)
+        warned = [sum(bool(fed(traits, f"{seed} {it}", (5000, it))[1]) for seed in seeds) for it in shares]
+        print(f"{name} at a steady share of {shares}, for 5,000 calls: {warned} runs warned", flush=True)
+
+
+def live(options):
+    """Through the real processes, as fast as they take it: March, then 300 calls of June, and only then a scrape."""
+    calls, rng = recorded(), random.Random(options.seed)
+    print("| Task | Calls a second | Sampled | Warnings in March | In June |\n|---|---|---|---|---|")
+    for name, (task, march, june) in JUNE.items():
+        with ExitStack() as stack:
+            folder, provider = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(Provider())
+            running = stack.enter_context(sidecar(folder, provider.url))
+            call, started = stack.enter_context(caller(running)), time.monotonic()
+            for number in range(options.calls + WITHIN):
+                if number == options.calls:
+                    false_warnings = running.messages().count(" warns: ")
+                asked, answered = rng.choice(calls[task, march if number < options.calls else june])
+                provider.model = lambda _, answered=answered: (200, answered, {})
+                call(asked)
+            rate = options.calls / (time.monotonic() - started)
+            with suppress(AssertionError):
+                eventually(lambda running=running: running.total("traffic_drift_level"), 10)
+            seen = running.scrape()
+        share = seen.total("traffic_calls_total", result="sampled") / seen.total("traffic_calls_total")
+        signals = [it.labels["signal"] for it in seen.select("traffic_drift_level") if it.value]
+        print(f"| {name} | {rate:,.0f} | {share:.0%} | {false_warnings} | {', '.join(signals) or 'None'} |", flush=True)
 
 
 def cost(options):
-    """CPU for one call that is sampled. One that is not costs the first row."""
+    """CPU for a call, in sidecars that take turns at 200 calls a second each, once their references are frozen."""
     rules = " ".join(f"Rule {number} is to be kind to them." for number in range(300))
     systems = {
-        "Not sampled": lambda number: None,
+        "Traffic drift off": lambda number: rules[:2000],
         "A fixed system prompt of 2 kB": lambda number: rules[:2000],
         "2 kB, with a new name in each": lambda number: f"{rules[:2000]} User u{number}.",
         "10 kB, with a new name in each": lambda number: f"{rules} User u{number}.",
     }
-    print("| Call | Relay (µs) | Worker (µs) |\n|---|---|---|")
-    for name, system in systems.items():
-        sampler, one, relay, worker = Sampler(lambda route, model: model), Replay(), 0.0, 0.0
-        readings = [reading(request(system(number)), response("Some words. " * 80)) for number in range(900)]
-        while name == "Not sampled" and sampler.offer("main", readings[0].opened, readings[0].outcome):
-            sampler.batch()
-        for first in range(0, len(readings), 30):
-            started = time.process_time()
-            for call in readings[first : first + 30]:
-                sampler.offer("main", call.opened, call.outcome)
-            batch, sent = sampler.batch(), time.process_time()
-            for seen in msgspec.msgpack.decode(batch, type=list[Glimpse]) if batch else ():
-                one.census.add(seen)
-            relay, worker = relay + sent - started, worker + time.process_time() - sent
-        print(f"| {name} | {relay / len(readings) * 1e6:.1f} | {worker / len(readings) * 1e6:.0f} |")
+    answers, rng, count = recorded()["prime", "gpt-4-0314"], random.Random(options.seed), 2000
+    with ExitStack() as stack:
+        folder, provider = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(Provider())
+        provider.model, callers, processes = lambda _: (200, rng.choice(answers)[1], {}), {}, {}
+        for place, name in enumerate(systems):
+            running = stack.enter_context(sidecar(Path(folder, name), provider.url, traffic=place > 0, call_log=None))
+            eventually(lambda running=running: running.total("worker_up"), 120)
+            callers[name], processes[name] = stack.enter_context(caller(running)), family(running.process.pid)
+        for first in (0, count):
+            spent, started = {pid: cpu_seconds([pid]) for pids in processes.values() for pid in pids}, time.monotonic()
+            for number in range(count):
+                time.sleep(max(0, started + number / 200 - time.monotonic()))
+                for name, call in callers.items():
+                    call(request(systems[name](first + number)))
+            time.sleep(0.5)
+        print("| Calls | Relay (µs) | Worker (µs) |\n|---|---|---|")
+        for name, pids in processes.items():
+            print(
+                f"| {name} | {' | '.join(f'{(cpu_seconds([pid]) - spent[pid]) / count * 1e6:.0f}' for pid in pids)} |"
+            )
 
 
 def memory(options):
@@ -114,78 +171,14 @@ def memory(options):
     print("| Distinct system prompts | Resident MB | Groups |\n|---|---|---|")
     for number in range(1, options.prompts + 1):
         words = " ".join(f"{rng.getrandbits(40):x}" for _ in range(rng.randrange(1, 12)))
-        seen.system = [json.dumps(f"You help user {number} of our shop. Be kind." if number % 2 else words).encode()]
+        system = f"You help user {number} of our shop. Be kind." if number % 2 else words
+        seen.setup = Setup({}, [json.dumps(system).encode()], 100)
         one.census.add(seen)
         if number in (options.prompts // 100, options.prompts // 10, options.prompts):
             print(f"| {number:,} | {resident_mb([os.getpid()]):.1f} | {len(one.census.trackers)} |", flush=True)
 
 
-def latency(options):
-    """Production's calls go in turn to four sidecars, whose mirrors copy every one."""
-    released = threading.Event()
-    modes = {"off": None, "on": good, "failing": lambda _: failure(500), "hung": lambda _: released.wait()}
-    body, clients, seconds = json.dumps(request("Help.")).encode(), {}, defaultdict(list)
-    with ExitStack() as stack:
-        folder, production = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(Provider())
-        for mode, model in modes.items():
-            (candidate := stack.enter_context(Provider())).model = model
-            routes = [
-                {"name": "a", "upstream": production.url},
-                {"name": "b", "upstream": candidate.url, "prefix": "/b"},
-            ]
-            copies = {"name": "try", "from": "a", "to": "b", "model": "n", "sample": 1, "daily_token_budget": 10**9}
-            running = stack.enter_context(sidecar(Path(folder, mode), routes=routes, mirrors=[copies] if model else []))
-            eventually(lambda running=running: running.total("worker_up"), 120)
-            clients[mode] = Peer(stack.enter_context(socket.create_connection(("127.0.0.1", running.port))))
-        stack.callback(released.set)
-        for _ in range(options.calls):
-            for mode in random.sample(list(modes), len(modes)):
-                time.sleep(0.005)
-                started = time.perf_counter()
-                clients[mode].send(on_the_wire(body))
-                clients[mode].message()
-                seconds[mode].append(time.perf_counter() - started)
-    print("| Mirror | Median (ms) | 90th percentile (ms) |\n|---|---|---|")
-    for mode in modes:
-        print(f"| {mode} | {1000 * median(seconds[mode]):.2f} | {1000 * quantiles(seconds[mode], n=10)[-1]:.2f} |")
-
-
-def mirror(options):
-    """Production is 135M. One mirror goes to the same server, and one to 360M."""
-    ports, command = {"135M": free_port(), "360M": free_port()}, os.environ["SIDECANARY_TEST_MODEL"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    servers = [subprocess.Popen([command, size, "Q8_0", str(port), "-t", "1"], **quiet) for size, port in ports.items()]
-    routes = [
-        {"name": size, "upstream": f"http://127.0.0.1:{port}", "prefix": f"/{size}"} for size, port in ports.items()
-    ]
-    mirrors = [{"name": to, "from": "135M", "to": to, "model": "assistant", "sample": 1} for to in ports]
-    topics = "rain, cats, bread, the moon, trains, music, rivers, sleep, salt, bees, chess, paper, wind, tea, maps"
-    forms = ("Tell me about {}.", "Write one line about {}.", "Why do people like {}?", "Give a fact on {}.")
-    prompts = [form.format(topic) for form in forms for topic in topics.split(", ")]
-
-    def healthy(port):
-        try:
-            return post(port, "/health")[0] == 200
-        except OSError:
-            return False
-
-    try:
-        eventually(lambda: all(map(healthy, ports.values())), 600)
-        with tempfile.TemporaryDirectory() as folder, sidecar(folder, routes=routes, mirrors=mirrors) as running:
-            for sent, prompt in enumerate(prompts, 1):
-                asked = request(None, prompt, temperature=options.temperature, max_tokens=options.max_tokens)
-                post(running.port, "/135M/v1/chat/completions", asked | {"model": "assistant"})
-                eventually(lambda sent=sent: running.total("mirror_eligible_calls_total") >= 2 * sent - 2, 600)
-            eventually(lambda: not running.total("mirror_pending_calls"), 600)
-            running.stop()
-            subprocess.run([sys.executable, "-m", "proxy.cli", "status", "--config", running.config_file], check=True)
-    finally:
-        for server in servers:
-            server.terminate()
-            server.wait()
-
-
-SECTIONS = {"replay": replay, "cost": cost, "memory": memory, "latency": latency, "mirror": mirror}
+SECTIONS = {"replay": replay, "small": small, "live": live, "cost": cost, "memory": memory}
 
 
 def main():
@@ -194,10 +187,8 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--long-runs", type=int, default=2)
+    parser.add_argument("--calls", type=int, default=10_000)
     parser.add_argument("--prompts", type=int, default=1_000_000)
-    parser.add_argument("--calls", type=int, default=500)
-    parser.add_argument("--temperature", type=float, default=0)
-    parser.add_argument("--max-tokens", type=int, default=24)
     options = parser.parse_args()
     SECTIONS[options.section](options)
 

@@ -12,7 +12,8 @@ from probes.store.entries import AnyEntry
 from probes.store.interface import Claim, Store
 from probes.traffic import NAME
 from shadow.traffic.census import MOST_GROUPS, Census, worth
-from shadow.traffic.group import Group, Summary, Tracker
+from shadow.traffic.group import Group, Summary
+from shadow.traffic.tracker import Tracker
 
 CLAIM_SECONDS = 5
 SEEN_SLACK = 600  # a group with no other news is written this often, to show that it is in use

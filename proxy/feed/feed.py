@@ -18,7 +18,7 @@ from proxy.worker.link import Kind, Messages
 from shadow.classify.call import Opened
 from shadow.outcomes import Outcome, Tier
 
-GATHER_SECONDS = 0.1
+GATHER_SECONDS = 0.25  # waking the worker costs as much as ten calls
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,8 @@ class Feed:
     def offer(self, route: str, call: Opened, outcome: Outcome, seconds: float) -> None:
         """A production call to a model, with its names already redacted."""
         answered = outcome.tier is not Tier.TRANSPORT and outcome is not Outcome.UNOBSERVED
-        if answered and self._sampler.enabled and self._sampler.offer(route, call, outcome):
+        if answered and self._sampler.enabled:
+            self._sampler.offer(route, call, outcome)
             self._wanted.set()
         if route in self._copier.by_route and self._copier.offer(route, call, outcome, seconds):
             self._wanted.set()
@@ -59,6 +60,9 @@ class Feed:
     async def _run(self, messages: Messages) -> None:
         """While the worker is behind, this waits and the queues fill."""
         while True:
+            if not self._sampler.waiting:
+                await self._wanted.wait()
+            await asyncio.sleep(GATHER_SECONDS)
             self._wanted.clear()
             try:
                 await self._send(messages)
@@ -68,10 +72,6 @@ class Feed:
             except Exception as error:
                 faults.report("feeding the worker", error)
                 self._copier.fail_all("failed_proxy_error")
-            if not self._sampler.refill():
-                await self._wanted.wait()
-                self._sampler.refill()
-            await asyncio.sleep(GATHER_SECONDS)
 
     def heard(self, payload: bytes) -> None:
         self._copier.settle(*msgspec.msgpack.decode(payload, type=tuple[int, str]))
@@ -81,6 +81,7 @@ class Feed:
         yield from self._copier.collect()
 
     async def _send(self, messages: Messages) -> None:
+        self._sampler.refill()
         while batch := self._sampler.batch():
             await messages.send(Kind.GLIMPSES, batch)
             await asyncio.sleep(0)

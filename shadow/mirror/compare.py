@@ -13,7 +13,7 @@ from zlib import crc32
 import msgspec
 
 from shadow.mirror.side import Side
-from shadow.outcomes import Outcome
+from shadow.traffic.traits import RATES, TOOL_CALLS
 
 FEWEST = 10  # pairs, below which there is no interval
 ALPHA, TIGHTEST_AT = 0.05, 100
@@ -23,13 +23,6 @@ RATE_TOLERANCE = 0.02
 # Batching alone changes the opening of up to four in ten answers at temperature 0.
 OPENING_FLOOR = 0.5
 
-RATES: dict[str, Callable[[Side], bool]] = {
-    "refusal": lambda side: side.outcome in (Outcome.REFUSED, Outcome.FILTERED),
-    "truncation": lambda side: side.outcome in (Outcome.TRUNCATED, Outcome.REASONING_EXHAUSTED),
-    "empty": lambda side: side.outcome is Outcome.EMPTY,
-    "malformed": lambda side: side.outcome in (Outcome.MALFORMED_OUTPUT, Outcome.SCHEMA_CHANGED),
-    "tool_calls": lambda side: bool(side.tools),
-}
 # A pair counts if either side made a choice, which 0 is not.
 DISAGREEMENTS: dict[str, Callable[[Side], int]] = {
     "outcome": lambda side: crc32(side.outcome.encode()),
@@ -69,8 +62,9 @@ class Pairs(msgspec.Struct):
             self._add(key, value)
 
     def count(self, primary: Side, copy: Side, greedy: bool) -> None:
-        for measure, holds in RATES.items():
-            self._observe(measure, holds(copy) - holds(primary))
+        for measure, (_, outcomes) in RATES.items():
+            self._observe(measure, (copy.outcome in outcomes) - (primary.outcome in outcomes))
+        self._observe(TOOL_CALLS, bool(copy.tools) - bool(primary.tools))
         for measure, choice in DISAGREEMENTS.items():
             ours, theirs = choice(primary), choice(copy)
             self._add(f"{measure}/made {ours % CHOICES}", 1)
@@ -89,7 +83,7 @@ class Pairs(msgspec.Struct):
                 )
 
     def differences(self) -> Iterator[Difference]:
-        for measure in (*RATES, *DISAGREEMENTS, "opening", *RATIOS):
+        for measure in (*RATES, TOOL_CALLS, *DISAGREEMENTS, "opening", *RATIOS):
             pairs, total, squares = (self.sums.get(f"{measure}/{what}", 0) for what in ("pairs", "sum", "squares"))
             if pairs < FEWEST:
                 continue
@@ -98,7 +92,7 @@ class Pairs(msgspec.Struct):
                 kind, bounds = "ratio", _interval(pairs, total, squares, unseen=0.05)
                 differs = _beyond(bounds, math.log(RATIOS[measure][2]))
                 bounds = [math.expm1(bound) for bound in bounds]
-            elif measure in RATES:
+            elif measure in (*RATES, TOOL_CALLS):
                 kind, bounds = "rate", [max(-1, min(bound, 1)) for bound in _interval(pairs, total, squares)]
                 differs = _beyond(bounds, RATE_TOLERANCE)
             else:

@@ -4,9 +4,11 @@ from collections import OrderedDict
 from typing import TypeVar
 
 from shadow.traffic.glimpse import Glimpse
-from shadow.traffic.group import Group, Tracker
+from shadow.traffic.group import Group
 from shadow.traffic.outline import Outline, digest, literal
+from shadow.traffic.sentences import Sentences
 from shadow.traffic.templates import Templates
+from shadow.traffic.tracker import Tracker
 from shadow.traffic.traits import SERVED_MODEL, Traits, traits_of
 
 K = TypeVar("K")
@@ -25,14 +27,17 @@ class Census:
         self.newcomers: OrderedDict[str, Tracker] = OrderedDict()
         self.unplaced = 0  # calls of groups for which there was no room
         self._frames: OrderedDict[bytes, Templates] = OrderedDict()
-        self._literals: OrderedDict[bytes, str] = OrderedDict()
+        self._literals: OrderedDict[int, str] = OrderedDict()
+        self._models: OrderedDict[tuple[str, str | None], str] = OrderedDict()
+        self._sentences = Sentences()
 
     def add(self, glimpse: Glimpse) -> None:
         self._count(self._name(glimpse), glimpse, traits_of(glimpse), by_prompt=True)
         # Which model serves a call does not depend on its prompt, so no deploy interrupts this.
         if served := glimpse.shape.served_model:
-            name = self._keyed(glimpse.route, glimpse.shape.model)
-            self._count(name, glimpse, Traits({}, {SERVED_MODEL: (served,)}), by_prompt=False)
+            model = glimpse.route, glimpse.shape.model
+            name = self._models.get(model) or _use(self._models, model, self._keyed(*model), MOST_GROUPS)
+            self._count(name, glimpse, [(SERVED_MODEL, (served,))], by_prompt=False)
 
     def _keyed(self, *parts: object) -> str:
         return digest(*parts, key=self.secret).hex()
@@ -41,14 +46,13 @@ class Census:
         written = literal(glimpse)
         if name := self._literals.get(written):
             return name
-        outline = Outline(glimpse)
+        outline = Outline(glimpse, self._sentences)
         templates = self._frames.get(outline.frame) or Templates(outline.frame)
         _use(self._frames, outline.frame, templates, MOST_FRAMES)
         name = self._keyed(outline.whole)
         if name in self.trackers and self.trackers[name].watched:
             templates.forget(outline.whole)
-            _use(self._literals, written, name, MOST_LITERALS)
-            return name
+            return _use(self._literals, written, name, MOST_LITERALS)
         return self._keyed(templates.identify(outline))
 
     def _count(self, name: str, glimpse: Glimpse, traits: Traits, by_prompt: bool) -> None:
@@ -82,8 +86,9 @@ def worth(tracker: Tracker, now: float) -> tuple[bool, bool, float]:
     return tracker.watched and now - tracker.group.seen < IDLE_SECONDS, tracker.watched, tracker.group.seen
 
 
-def _use(cache: OrderedDict[K, V], key: K, value: V, most: int) -> None:
+def _use(cache: OrderedDict[K, V], key: K, value: V, most: int) -> V:
     cache[key] = value
     cache.move_to_end(key)
     if len(cache) > most:
         cache.popitem(last=False)
+    return value

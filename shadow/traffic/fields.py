@@ -5,13 +5,13 @@ A probe takes any difference for a change, so it reads few. Traffic compares sha
 
 import re
 from functools import cache, lru_cache
+from typing import Any
 
 import msgspec
 
 from shadow.dialects import PROBE_APIS
-from shadow.dialects.probe_api import steps
 from shadow.traffic.glimpse import Glimpse
-from shadow.wire.payload import Decoder, dig, parse
+from shadow.wire.payload import Decoder, parse
 
 _USAGE_DETAILS = ("usage.input_tokens_details", "usage.output_tokens_details")
 # By API: the objects that are read besides the probes' envelopes.
@@ -35,32 +35,55 @@ NAME = re.compile(r"[A-Za-z_][\w.-]{0,59}", re.ASCII)  # any other key may be co
 _members = Decoder(dict[str, msgspec.Raw])
 
 
-def fields_of(glimpse: Glimpse) -> frozenset[str]:
+class Node(msgspec.Struct):
+    """A place in a response, on the way to the objects that are read."""
+
+    envelope: str | None = None  # its path, if it is one of them
+    below: dict[str, "Node"] = {}
+
+
+def fields_of(glimpse: Glimpse) -> tuple[str, ...]:
     api = glimpse.speaker
     if api not in PROBE_APIS:
-        return _named(api, "", tuple(_members(glimpse.events[0]) or ()))
-    found: set[str] = set()
-    for event in map(parse, glimpse.events):
-        for envelope, path in _paths(api):
-            if type(holder := dig(event, *path)) is dict:
-                found |= _named(api, envelope, tuple(holder))
-                if envelope in MESSAGES and not THOUGHTS.isdisjoint(holder):
-                    found |= {f"{envelope}.{key}" for key in THOUGHTS if holder.get(key)}
-    return frozenset(found)
+        return _named(api, (("", *(_members(glimpse.events[0]) or ())),))
+    objects: list[tuple[str, ...]] = []
+    for payload in glimpse.events:
+        _gather(parse(payload), _tree(api), objects)
+    return _named(api, tuple(objects))
+
+
+def _gather(value: Any, node: Node, objects: list[tuple[str, ...]]) -> None:
+    if type(value) is list and value and "0" in node.below:
+        _gather(value[0], node.below["0"], objects)
+    elif type(value) is dict:
+        if node.envelope in MESSAGES and not THOUGHTS.isdisjoint(value):
+            value = {key: item for key, item in value.items() if item or key not in THOUGHTS}
+        if node.envelope is not None:
+            objects.append((node.envelope, *value))
+        for key, below in node.below.items():
+            if key in value:
+                _gather(value[key], below, objects)
 
 
 @cache
-def _paths(api: str) -> list[tuple[str, list[str | int]]]:
-    return [(envelope, steps(envelope)) for envelope in (*PROBE_APIS[api].envelopes, *DEEPER.get(api, ()))]
+def _tree(api: str) -> Node:
+    root = Node()
+    for envelope in (*PROBE_APIS[api].envelopes, *DEEPER.get(api, ())):
+        node = root
+        for step in filter(None, envelope.split(".")):
+            node = node.below.setdefault(step, Node())
+        node.envelope = envelope
+    return root
 
 
 @lru_cache(maxsize=64)
-def _named(api: str, envelope: str, keys: tuple[str, ...]) -> frozenset[str]:
-    names = set(filter(NAME.fullmatch, keys))
-    if api in PROBE_APIS:
-        names -= PROBE_APIS[api].incidental
-    if envelope in MESSAGES:
-        names -= THOUGHTS
-    if envelope in DEEPER.get(api, ()):
-        names = {name for name in names if not WITH_CONTENT.fullmatch(name)}
-    return frozenset(f"{envelope}.{name}".removeprefix(".") for name in names)
+def _named(api: str, objects: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
+    """Each object is its envelope, and then its keys."""
+    incidental = PROBE_APIS[api].incidental if api in PROBE_APIS else frozenset()
+    found = set()
+    for envelope, *keys in objects:
+        names = set(filter(NAME.fullmatch, keys)) - (incidental - THOUGHTS if envelope in MESSAGES else incidental)
+        if envelope in DEEPER.get(api, ()):
+            names = {name for name in names if not WITH_CONTENT.fullmatch(name)}
+        found |= {f"{envelope}.{name}".removeprefix(".") for name in names}
+    return tuple(sorted(found))

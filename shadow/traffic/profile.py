@@ -1,6 +1,10 @@
 """Counts of traits. They add up, so replicas can pool them."""
 
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
 from hashlib import sha256
+from itertools import accumulate, chain
 
 import msgspec
 
@@ -12,23 +16,25 @@ MANY = "(others)"
 
 class Profile(msgspec.Struct, omit_defaults=True):
     calls: int = 0
+    until: float = 0  # when the last of them came
     totals: dict[str, int] = {}  # by signal: the calls that said something of it
     numbers: dict[str, dict[int, int]] = {}
     marks: dict[str, dict[str, int]] = {}
 
-    def count(self, traits: Traits) -> None:
-        self.calls += 1
-        for signal, number in traits.numbers.items():
-            self.totals[signal] = self.totals.get(signal, 0) + 1
-            numbers = self.numbers.setdefault(signal, {})
-            numbers[number] = numbers.get(number, 0) + 1
-        for signal, marks in traits.marks.items():
-            self.totals[signal] = self.totals.get(signal, 0) + 1
-            counts = self.marks.setdefault(signal, {})
-            for mark in marks:
-                _add_mark(counts, mark, 1)
+    @classmethod
+    def of(cls, calls: Sequence[Traits], until: float) -> "Profile":
+        profile = cls(len(calls), until)
+        totals, numbers, marks = profile.totals, profile.numbers, profile.marks
+        for (signal, value), count in Counter(chain.from_iterable(calls)).items():
+            totals[signal] = totals.get(signal, 0) + count
+            if isinstance(value, int):
+                numbers.setdefault(signal, {})[value] = count
+            else:
+                _add_marks(marks.setdefault(signal, {}), dict.fromkeys(value, count))
+        return profile
 
     def add(self, other: "Profile") -> None:
+        self.until = max(self.until, other.until)
         self.calls += other.calls
         for signal, total in other.totals.items():
             self.totals[signal] = self.totals.get(signal, 0) + total
@@ -37,9 +43,7 @@ class Profile(msgspec.Struct, omit_defaults=True):
             for number, count in theirs.items():
                 numbers[number] = numbers.get(number, 0) + count
         for signal, marks in other.marks.items():
-            counts = self.marks.setdefault(signal, {})
-            for mark, count in marks.items():
-                _add_mark(counts, mark, count)
+            _add_marks(self.marks.setdefault(signal, {}), marks)
 
     def digest(self) -> str:
         return sha256(msgspec.json.encode(self)).hexdigest()[:24]
@@ -51,7 +55,28 @@ class Profile(msgspec.Struct, omit_defaults=True):
         return both
 
 
-def _add_mark(counts: dict[str, int], mark: str, count: int) -> None:
-    if mark not in counts and len(counts) >= MOST_MARKS:
-        mark = MANY
-    counts[mark] = counts.get(mark, 0) + count
+class Ranks:
+    """Counts of values, in order."""
+
+    def __init__(self, counts: dict[int, int]) -> None:
+        self._values = sorted(counts)
+        self._before = [0, *accumulate(map(counts.__getitem__, self._values))]
+        self.total = self._before[-1]
+
+    def past(self, value: float, above: bool) -> int:
+        if above:
+            return self.total - self._before[bisect_right(self._values, value)]
+        return self._before[bisect_left(self._values, value)]
+
+    def at(self, quantile: float) -> int:
+        return self._values[max(bisect_left(self._before, quantile * self.total) - 1, 0)]
+
+
+def _add_marks(counts: dict[str, int], more: dict[str, int]) -> None:
+    for mark, count in more.items():
+        if mark in counts:
+            counts[mark] += count
+        elif len(counts) < MOST_MARKS:
+            counts[mark] = count
+        else:
+            counts[MANY] = counts.get(MANY, 0) + count

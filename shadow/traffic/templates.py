@@ -44,7 +44,7 @@ class Templates:
     def identify(self, outline: Outline) -> bytes:
         """The digest of the template that the call fits, or else of the whole outline."""
         self._latest.append(outline.whole)
-        pieces = frozenset(outline.pieces)
+        pieces = outline.pieces()
         template = self._match(pieces) or self._learn(outline, pieces)
         if not template or (template.slot is None and self._latest.count(outline.whole) >= REPEATS):
             return outline.whole
@@ -64,7 +64,7 @@ class Templates:
 
     def _learn(self, outline: Outline, pieces: frozenset[int]) -> Template | None:
         self._pool.pop(outline.whole, None)
-        self._pool[outline.whole] = digest(outline.settings), outline.pieces
+        self._pool[outline.whole] = digest(outline.settings), array("L", pieces)
         if len(self._pool) > POOL:
             del self._pool[next(iter(self._pool))]
         self._misses += 1

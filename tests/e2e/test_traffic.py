@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import subprocess
 
 import pytest
@@ -10,19 +9,16 @@ import pytest
 from tests.support.processes import SIDECANARY, eventually, free_port
 from tests.support.provider import bad, completion, failure, good, question
 from tests.support.sidecar import request, sidecar
-from tests.support.upstream import Peer, post
+from tests.support.traffic import caller
+from tests.support.traffic import request as asking
 
 SECRET_WORDS = "Zebra crossing"
 
 
-def send(running, count, model="m"):
-    with socket.create_connection(("127.0.0.1", running.port)) as connection:
-        client = Peer(connection)
+def send(running, count):
+    with caller(running) as call:
         for number in range(count):
-            system = {"role": "system", "content": f"{SECRET_WORDS} helps user {number}. It is 2027-01-02."}
-            asked = {"model": model, "messages": [system, {"role": "user", "content": SECRET_WORDS}]}
-            client.send(post(json.dumps(asked).encode()))
-            client.message()
+            call(asking(f"{SECRET_WORDS} helps user {number}. It is 2027-01-02.", SECRET_WORDS))
 
 
 def answering(text, probes=good):

@@ -1,6 +1,10 @@
 """Production calls as traffic drift sees them, read from real bytes."""
 
+import itertools
 import json
+import random
+import socket
+from contextlib import contextmanager
 
 from probes.traffic.status import flows_of
 from shadow.classify import read_call
@@ -8,11 +12,18 @@ from shadow.classify.refusal import Refusals
 from shadow.exchange import Ending, Exchange
 from shadow.traffic.census import Census
 from shadow.traffic.glimpse import glimpse_of
+from shadow.traffic.group import Group
+from shadow.traffic.setup import setup_of
+from shadow.traffic.tracker import Tracker
+from tests.support.upstream import Peer, post
 
 REFUSALS = Refusals()
 JSON = [(b"content-type", b"application/json")]
 CHAT = b"/v1/chat/completions"
 NOW = 1_800_000_000.0
+CLOCK = itertools.count(NOW, 1e-4)
+REFUSAL = [("refusal", ())], [("refusal", ("refused",))]
+FALLBACK = [("served_model", ("big",))], [("served_model", ("mini",))]
 
 
 def request(system=None, prompt="Tell me about it.", **more):
@@ -32,16 +43,16 @@ def prose(rng, mean=400):
     return ("Some words here. " * 400)[: max(20, int(rng.lognormvariate(0, 0.4) * mean))]
 
 
-def reading(asked, answered, path=CHAT):
+def reading(asked, answered, path=CHAT, status=200):
     body = answered if isinstance(answered, bytes) else json.dumps(answered).encode()
-    exchange = Exchange(b"POST", path, JSON, json.dumps(asked).encode(), 200, JSON, [body], [0.1], Ending.COMPLETE)
+    exchange = Exchange(b"POST", path, JSON, json.dumps(asked).encode(), status, JSON, [body], [0.1], Ending.COMPLETE)
     return read_call(exchange, REFUSALS, 2**24)
 
 
-def glimpse(asked, answered, path=CHAT, time=NOW):
-    call = reading(asked, answered, path)
-    seen = glimpse_of(call.opened, call.outcome)
-    seen.route, seen.label, seen.time = "main", seen.shape.model, time
+def glimpse(*parts):
+    call = reading(*parts)
+    seen = glimpse_of("main", call.opened, call.outcome, NOW)
+    seen.setup, seen.label = setup_of(call.opened.request, seen.shape.api), seen.shape.model
     return seen
 
 
@@ -60,8 +71,11 @@ class Replay:
         return {finding.signal for flow in self.flows() for finding in flow.findings}
 
     def send(self, call, count):
+        """`call` may also give a glimpse, which is quicker where calls repeat."""
         for _ in range(count):
-            self.census.add(glimpse(*call()))
+            seen = glimpse(*made) if isinstance(made := call(), tuple) else made
+            seen.time = next(CLOCK)
+            self.census.add(seen)
         return self
 
     def until_warning(self, call, most):
@@ -71,3 +85,28 @@ class Replay:
             if any(tracker.group.alarms for tracker in self.census.trackers.values()):
                 return sent
         return None
+
+
+def fed(traits, seed, *stretches):
+    """A group, and the call at which it first warned, if it did. A call's time is its number.
+
+    Each stretch is a count of calls, and the share of them that have the second of the two `traits`.
+    """
+    tracker, rng, raised = Tracker(Group("main", "m", "m", True)), random.Random(seed), None
+    for now, share in enumerate((share for calls, share in stretches for _ in range(calls)), 1):
+        tracker.add(traits[rng.random() < share], now)
+        raised = raised or (now if tracker.group.alarms else None)
+    return tracker.group, raised
+
+
+@contextmanager
+def caller(running):
+    """A function that makes a chat call through a sidecar, on one connection."""
+    with socket.create_connection(("127.0.0.1", running.port)) as connection:
+        client = Peer(connection)
+
+        def call(asked):
+            client.send(post(json.dumps(asked).encode()))
+            return client.message()
+
+        yield call

@@ -55,6 +55,22 @@ def test_replicas_pool_their_learning_and_share_their_alarms(store):
     assert two.send("Fine.", 100).verdict == one.sync().verdict == "stable"
 
 
+def test_a_reference_grows_across_restarts_and_a_change_is_taken_out_of_it_on_every_replica(store):
+    def references(replica):
+        return [it.group.reference.calls for it in replica.keeper.census.trackers.values() if it.group.by_prompt]
+
+    for count in (100, *[20] * 7):
+        other = Replica(store).send("Fine.", count)
+    assert references(other) == [240]
+    one = Replica(store)
+    for _ in range(30):
+        Replay(other.keeper.census).send(lambda: (request("Help."), response("Fine.")), 5)
+        one.send("Fine.", 15).send("", 1)
+        other.sync()
+    assert one.verdict == other.verdict == "warn"
+    assert references(one) == references(other) == references(Replica(store)) == [240]
+
+
 def test_a_restart_judges_by_the_old_reference(store):
     Replica(store).send("Fine.", 100)
     assert Replica(store).send("", 40).verdict == "warn"

@@ -26,7 +26,7 @@ def calls(rng, asked=80, answered=400, hidden=0, rate=1, **more):
         ({"asked": 900}, set()),
         ({"asked": 30}, set()),
         ({"answered": 50}, {"length"}),
-        ({"answered": 0}, {"length"}),
+        ({"answered": 0}, {"length", "opening"}),
         ({"hidden": 15}, {"billed_input"}),
         ({"hidden": 30, "asked": 160}, {"billed_input"}),
         ({"rate": 1.3}, {"billed_input", "billed_output"}),

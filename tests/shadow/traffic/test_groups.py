@@ -13,6 +13,8 @@ from shadow.exchange import Ending, Exchange
 from shadow.traffic import census
 from shadow.traffic.glimpse import glimpse_of
 from shadow.traffic.outline import Outline
+from shadow.traffic.sentences import Sentences
+from shadow.traffic.setup import Setup, setup_of
 from tests.support import recordings
 from tests.support.traffic import REFUSALS, Replay, glimpse, prose, request, response
 
@@ -36,6 +38,10 @@ VARYING = {
     "retrieved text": lambda rng, own: f"{own} Context: {' '.join(rng.choices(WORDS, k=rng.randint(40, 120)))}",
 }
 HELP, BRIEF = "You answer questions for a shop.", "You answer questions for a shop. Be brief."
+
+
+def whole(seen):
+    return Outline(seen, Sentences()).whole
 
 
 def feature(rng, varying, own, length):
@@ -84,6 +90,15 @@ def test_after_a_restart_a_varying_prompt_finds_its_old_reference(varying):
     assert after.until_warning(feature(rng, varying, HELP, 60), 200)
 
 
+@pytest.mark.parametrize("rules", ["", RULES], ids=["short", "long"])
+def test_a_sentence_added_away_from_retrieved_text_is_a_deploy(rules):
+    rng = random.Random(1)
+    before, after = (f"{rules} You run a shop. {more}You speak French. Use this." for more in ("", "You are brief. "))
+    replay = Replay().send(feature(rng, "retrieved text", before, 400), 300)
+    assert replay.flows()[0].watched
+    assert not replay.until_warning(feature(rng, "retrieved text", after, 60), 200)
+
+
 def test_what_differs_in_every_call_does_not_blind_it():
     rng = random.Random(1)
 
@@ -109,16 +124,17 @@ def test_a_series_of_small_deploys_is_not_taken_for_a_slot():
         ("2nd Jan 2027 at 9:05 AM", "31st Dec 2028 at 11:59 PM"),
         ("1/2/2027", "12/31/2027"),
         ("2. März 2027", "14. Oktober 2027"),
+        ("Sat. Jan. 2, 2027", "Mon. Sept. 13, 2027"),
         ("2027年1月2日", "2027年11月20日"),
     ],
 )
 def test_tomorrows_date_is_the_same_prompt(days):
-    assert len({Outline(glimpse(request(f"Today is {day}. Help."), response("Hi"))).whole for day in days}) == 1
+    assert len({whole(glimpse(request(f"Today is {day}. Help."), response("Hi"))) for day in days}) == 1
 
 
 def test_an_id_is_masked_and_a_long_word_is_not():
     def wholes(*words):
-        return len({Outline(glimpse(request(f"Use {word}. Help."), response("Hi"))).whole for word in words})
+        return len({whole(glimpse(request(f"Use {word}. Help."), response("Hi"))) for word in words})
 
     assert wholes(UUID(int=1), UUID(int=2**127), "01ARZ3NDEKTSV4RRFFQ69G5FAV", "4bf92f3577b34da6a3ce929d0e0e4736") == 1
     assert (
@@ -128,8 +144,8 @@ def test_an_id_is_masked_and_a_long_word_is_not():
 
 def test_spacing_and_order_of_the_json_do_not_matter():
     one = glimpse(request("Café", stop=["a", "b"], top_p=1), response("Hi"))
-    other = msgspec.structs.replace(one, settings={"top_p": b"1", "stop": b'["a","b"]'}, system=['"Café"'.encode()])
-    assert one.settings != other.settings and Outline(one).whole == Outline(other).whole
+    setup = Setup({"top_p": b"1", "stop": b'["a","b"]'}, ['"Café"'.encode()], 0)
+    assert one.setup.settings != setup.settings and whole(one) == whole(msgspec.structs.replace(one, setup=setup))
 
 
 def test_streams_are_grouped_apart():
@@ -156,10 +172,8 @@ def test_streams_are_grouped_apart():
     ],
 )
 def test_every_dialects_system_prompt_counts_and_its_users_words_do_not(path, asked):
-    def whole(own, user):
-        return Outline(glimpse(asked(own, user), {}, path)).whole
-
-    assert whole("A", "x") == whole("A", "y") != whole("B", "x")
+    first, same, other = (whole(glimpse(asked(own, user), {}, path)) for own, user in ("Ax", "Ay", "Bx"))
+    assert first == same != other
 
 
 def test_every_recorded_call_can_be_counted():
@@ -170,7 +184,9 @@ def test_every_recorded_call_can_be_counted():
         headers = [(name.encode(), value.encode()) for name, value in row["response_headers"].items()]
         head = (row["method"].encode(), row["path"].encode(), [], body, row["status"], headers)
         reading = read_call(Exchange(*head, [row["response_body"]], [0], Ending.COMPLETE), REFUSALS, 2**26)
-        if seen := glimpse_of(reading.opened, reading.outcome):
+        if reading.opened.dialect and (setup := setup_of(reading.opened.request, reading.shape.api)):
+            seen = glimpse_of("main", reading.opened, reading.outcome, 0)
+            seen.setup = setup
             one.add(seen)
             counted += 1
     assert counted > 900

@@ -1,51 +1,44 @@
-"""What a growing reference lets in."""
-
-import random
+"""What a growing reference lets in, and how a rare model is told from a swap."""
 
 import pytest
 
-from shadow.traffic.group import FROZEN_AT, Group, Tracker
-from shadow.traffic.traits import SERVED_MODEL, Traits
+from shadow.traffic.group import FROZEN_AT
+from tests.support.traffic import FALLBACK, REFUSAL, fed
 
 
-def fed(*stretches):
-    tracker = Tracker(Group("main", "m", "m", True))
-    for signal, marks in stretches:
-        for mark in marks:
-            tracker.add(Traits({}, {signal: mark}), 0)
-    return tracker.group
+@pytest.mark.parametrize(("before", "least"), [(150, 17), (300, 20), (1000, 20)])
+def test_a_small_change_in_a_young_reference_warns_and_is_taken_out_of_it(before, least):
+    groups = [fed(REFUSAL, seed, (before, 0.03), (1500, 0.15))[0] for seed in range(20)]
+    warning = [group for group in groups if group.alarms]
+    assert len(warning) >= least
+    assert all(group.reference.marks["refusal"].get("refused", 0) < 0.07 * group.reference.calls for group in warning)
 
 
-def refusing(seed, share, calls):
-    rng = random.Random(f"{seed} {share}")
-    return "refusal", [("refused",) * (rng.random() < share) for _ in range(calls)]
+def test_a_change_that_only_hindsight_finds_gives_its_onset_and_clears_when_it_is_over():
+    [finding] = fed(REFUSAL, 1, (300, 0), (300, 0.06))[0].summary().findings
+    assert 230 < finding.since < 400 and 0.03 < finding.deviation < 0.09
+    group, raised = fed(REFUSAL, 1, (300, 0), (300, 0.06), (2000, 0))
+    assert raised and not group.alarms and group.reference.calls >= FROZEN_AT
 
 
-def served(calls, rare="mini", every=None):
-    return SERVED_MODEL, [(rare if every and number % every == 0 else "big",) for number in range(calls)]
+def test_a_slow_ramp_is_not_absorbed():
+    ramp = [(100, share / 100) for share in range(2, 22)]
+    assert all(fed(REFUSAL, seed, *ramp)[0].alarms for seed in range(10))
 
 
-def test_a_change_that_is_slow_to_warn_does_not_join_the_reference():
-    groups = [fed(refusing(seed, 0.03, 300), refusing(seed, 0.15, 2000)) for seed in range(20)]
-    assert max(group.reference.calls for group in groups) <= 400
-    assert sum(bool(group.alarms) for group in groups) >= 15
+@pytest.mark.parametrize("share", [0.03, 0.4])
+def test_with_no_change_it_grows_until_it_is_frozen(share):
+    for seed in range(20):
+        group, raised = fed(REFUSAL, seed, (1600, share))
+        assert (group.reference.calls, group.lots, group.growing, raised) == (FROZEN_AT, [], False, None)
 
 
-def test_with_no_change_it_grows_until_it_is_frozen():
-    assert {fed(refusing(seed, 0.03, 2000)).reference.calls for seed in range(20)} == {FROZEN_AT}
+@pytest.mark.parametrize("before", [300, 2000])
+@pytest.mark.parametrize(("sightings", "within"), [(0, 400), (1, 1000)])
+def test_a_swap_on_one_call_in_twenty_warns(before, sightings, within):
+    assert all(fed(FALLBACK, seed, (sightings, 1), (before, 0), (within, 0.05))[1] for seed in range(10))
 
 
-def test_it_grows_again_after_a_blip():
-    assert fed(refusing(1, 0.03, 300), refusing(1, 0.14, 200), refusing(2, 0.03, 1500)).reference.calls == FROZEN_AT
-
-
-@pytest.mark.parametrize("before", [150, 300, 1200])
-@pytest.mark.parametrize("sightings", [1, 2])
-@pytest.mark.parametrize("swapped_to", ["mini", "another"])
-def test_a_model_that_was_seen_once_or_twice_hides_no_swap(before, sightings, swapped_to):
-    assert fed(served(sightings, every=1), served(before), served(1500, swapped_to, every=20)).alarms
-
-
-@pytest.mark.parametrize("every", [30, 100])
-def test_a_model_that_goes_on_being_rare_is_quiet(every):
-    assert not fed(served(5000, every=every)).alarms
+@pytest.mark.parametrize("share", [0.001, 0.005, 0.02])
+def test_a_rare_fallback_that_was_always_there_is_quiet(share):
+    assert not any(fed(FALLBACK, seed, (4000, share))[1] for seed in range(15))
