@@ -42,3 +42,6 @@ class Outcome(StrEnum):
 
     OK = "ok", Tier.ANSWER
     UNOBSERVED = "unobserved", Tier.NONE
+
+
+ANSWERED = frozenset(outcome for outcome in Outcome if outcome.tier in (Tier.ANSWER, Tier.SHAPE))  # the model was heard

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from probes.graders.base import Grader, GraderError
 from probes.graders.command import Command
-from probes.graders.outcome import GRADED, EndsAs
+from probes.graders.outcome import EndsAs
 from probes.graders.registry import Not, passes_unwrapped
 from probes.results import Grade, Result
 from probes.words import one_line
-from shadow.outcomes import Outcome
+from shadow.outcomes import ANSWERED, Outcome
 
 REVISION = 1  # raise it when a change to this package may change a grade, so that stored answers are graded again
 MAX_NOTE = 160
@@ -18,7 +18,7 @@ MAX_NOTE = 160
 
 def grade(expect: Sequence[Grader], result: Result) -> tuple[Grade | None, str | None]:
     """The grade, and why it is not `correct`. Blocks for a bounded time, is thread-safe and never raises."""
-    if not expect or result.outcome not in GRADED:
+    if not expect or result.outcome not in ANSWERED:
         return None, None
     try:
         graded, note = _grade(expect, result)

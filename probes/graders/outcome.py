@@ -7,17 +7,15 @@ from pydantic import BeforeValidator, Field
 from probes.fields import AS_LIST, unknown
 from probes.graders.base import Constraint
 from probes.results import Result
-from shadow.outcomes import Outcome, Tier
-
-GRADED = frozenset(outcome for outcome in Outcome if outcome.tier in (Tier.SHAPE, Tier.ANSWER))
+from shadow.outcomes import ANSWERED, Outcome
 
 
 def _graded(name: object) -> object:
-    if name in list(GRADED):
+    if name in list(ANSWERED):
         return name
     if name in list(Outcome):
         raise ValueError(f"{name} says nothing about the model, and is never graded")
-    raise ValueError(unknown("outcome", str(name), [str(outcome) for outcome in GRADED]))
+    raise ValueError(unknown("outcome", str(name), [str(outcome) for outcome in ANSWERED]))
 
 
 class EndsAs(Constraint):

@@ -8,7 +8,7 @@ from probes.report.view import ALARMS, STATES, Alert, Category, Seen, Silence, T
 from probes.store.entries import AnyEntry, Decision, Gap, Round, VerdictChange
 from probes.verdict.answers import right
 from probes.verdict.verdict import ALL, Verdict
-from shadow.outcomes import Tier
+from shadow.outcomes import ANSWERED, Tier
 
 T = TypeVar("T")
 
@@ -105,7 +105,7 @@ class Tally:
         for (category, outcome, grade), results in alike.items():
             count = len(results)
             totals.outcomes[(outcome.tier, outcome) if outcome else (Tier.NONE, "not sent")] += count
-            if outcome and outcome.tier in (Tier.ANSWER, Tier.SHAPE):
+            if outcome in ANSWERED:
                 answered += count
             self._levels.setdefault(category, 0)
             if grade:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from probes.results import Result
 from probes.suites.model import Probe
 from shadow.dialects import ProbeApi
-from shadow.outcomes import Outcome, Tier
+from shadow.outcomes import ANSWERED, Outcome
 
 ROOMS = (4096, 16384)
 TRIES = 3
@@ -107,8 +107,4 @@ def _insist(ask: Ask, probe: Probe, adaptation: Adaptation) -> Result:
 
 
 def _answered(result: Result) -> bool:
-    return (
-        result.outcome is not None
-        and result.outcome is not Outcome.SCHEMA_CHANGED
-        and result.outcome.tier in (Tier.SHAPE, Tier.ANSWER)
-    )
+    return result.outcome in ANSWERED and result.outcome is not Outcome.SCHEMA_CHANGED

@@ -6,6 +6,7 @@ from string import punctuation
 from urllib.parse import quote
 
 import httpx
+import msgspec
 
 from shadow.classify import read_answer
 from shadow.classify.refusal import Refusals
@@ -39,7 +40,7 @@ class Door:
         chunks: list[bytes] = []
         seconds: list[float] = []
         call = Exchange(b"POST", path.encode(), marked, body, None, (), chunks, seconds, Ending.COMPLETE)
-        start, size = time.monotonic(), 0
+        start, size, cause = time.monotonic(), 0, None
         # Built apart from the client, whose cookie jar would carry one target's cookies to another.
         request = httpx.Request("POST", self._client.base_url, headers=_DEFAULTS, content=body)
         request.headers.update(marked)
@@ -50,10 +51,10 @@ class Door:
             response = self._client.send(request, stream=True)
             try:
                 if ours := response.headers.get(ENDING_HEADER.decode()):
-                    call.ending = Ending(ours)
+                    call.ending, cause = Ending(ours), msgspec.json.decode(response.read())["message"]
                 else:
                     call.status, call.response_headers = response.status_code, response.headers.raw
-                for chunk in response.iter_raw():
+                for chunk in () if ours else response.iter_raw():
                     chunks.append(chunk)
                     seconds.append(time.monotonic() - start)
                     if (size := size + len(chunk)) > LARGEST_ANSWER:
@@ -67,7 +68,9 @@ class Door:
             call.ending = Ending.TIMED_OUT
         except httpx.TransportError:
             call.ending = Ending.PROXY_FAILED if call.status is None else Ending.UPSTREAM_BROKE
-        return read_answer(call, self._refusals, LARGEST_ANSWER), time.monotonic() - start
+        answer = read_answer(call, self._refusals, LARGEST_ANSWER)
+        answer.error = cause or answer.error
+        return answer, time.monotonic() - start
 
     def close(self) -> None:
         self._client.close()

@@ -14,6 +14,7 @@ from probes.runner.adaptation import Adaptation
 from probes.runner.lease import Lease, leased
 from probes.runner.ledger import OURSELVES, Kept, Ledger
 from probes.runner.plan import Plan, load_suites
+from probes.runner.status import Standing, read_standing
 from probes.runner.subject import Subject, digest
 from probes.runner.summary import sum_up
 from probes.store.entries import Round
@@ -28,10 +29,12 @@ PATIENCE = 900
 class Monitor:
     lease: Lease  # while held
 
-    def __init__(self, subject: Subject, store: Store, stop: threading.Event | None = None) -> None:
+    def __init__(self, subject: Subject, store: Store, earlier: "Monitor | None" = None) -> None:
+        """`earlier` is the one that this replaces, after a change of config."""
         self.subject, self.store = subject, store
-        self.had_baselines = False  # so that an emptied store is told from a new one
-        self.stop = stop or threading.Event()
+        # Remembered so that an emptied store is told from a new one.
+        self._had_baselines: bool = earlier is not None and earlier.subject.id == subject.id and earlier._had_baselines
+        self.stop = threading.Event()
         self._suites = load_suites(subject)
         self._plans: dict[Adaptation | None, Plan] = {}
         self._baselines: Mapping[str, Kept] = {}
@@ -52,10 +55,15 @@ class Monitor:
             )
         return adaptation, baselines
 
+    def standing(self, now: float) -> Standing:
+        standing = read_standing(self.store, self.subject, now)
+        self._had_baselines |= standing.status.baselines.frozen > 0
+        return standing
+
     def look(self) -> Ledger:
         ledger = Ledger(self.store, self.subject, self._baselines)
         self._baselines, index = ledger.by_digest, ledger.index
-        if (self.had_baselines or ledger.status.baselines.frozen) and not (index.digests or index.asked):
+        if (self._had_baselines or ledger.status.baselines.frozen) and not (index.digests or index.asked):
             index.lost = True
         return ledger
 

@@ -14,7 +14,6 @@ from probes.runner.ledger import Ledger
 from probes.runner.monitor import Monitor
 from probes.runner.rounds import run_round
 from probes.runner.schedule import Clock, Schedule
-from probes.runner.status import read_standing
 from probes.store.entries import Trigger
 from probes.verdict.verdict import Verdict
 
@@ -70,8 +69,7 @@ class Scheduler:
     def _step(self) -> float:
         """Returns how long to sleep."""
         monitor, now = self.monitor, time.time()
-        standing = read_standing(monitor.store, monitor.subject, now)
-        monitor.had_baselines |= standing.status.baselines.frozen > 0
+        standing = monitor.standing(now)
         wait = min(self._dues(standing.schedule, standing.verdict, standing.spent, now).values()) - now
         if wait > 0 and self._synced:
             return min(wait, LONGEST_SLEEP)

@@ -24,6 +24,10 @@ class Subject:
     def name(self) -> str:
         return self.target.name
 
+    def asks(self, route: str, model: str) -> bool:
+        """Whether it probes that model. Its own name for it may have an account, or "models/", in front."""
+        return self.route == route and f"/{self.target.model}".endswith(f"/{model}")
+
     @cached_property
     def id(self) -> str:
         """Each has a ledger of its own, so pods from before and after a change of model do not undo each other."""

@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import TypeVar
 
 from probes.results import Grade, Result
-from shadow.outcomes import Outcome, Tier
+from shadow.outcomes import ANSWERED, Outcome
 
 T = TypeVar("T", bound=Hashable)
 # Scripts written without spaces go by the character.
@@ -17,7 +17,7 @@ SHOWN = 300  # characters of an answer in an example
 
 
 def answered(result: Result) -> bool:
-    return result.outcome is not None and result.outcome.tier in (Tier.ANSWER, Tier.SHAPE) and not result.replayed
+    return result.outcome in ANSWERED and not result.replayed
 
 
 class Asked:

@@ -5,7 +5,7 @@ from typing import Any
 
 from probes.words import counted, difference_in_words, percent
 from proxy.cli.terminal import plain, print_table, say
-from shadow.outcomes import Outcome, Tier
+from shadow.outcomes import ANSWERED
 
 STYLES = {"stable": "green", "learning": "cyan", "warn": "bold yellow", "page": "bold red", "inconclusive": "magenta"}
 LONGEST_EXAMPLE = 200
@@ -135,7 +135,7 @@ def _how_to_accept(which: str) -> str:
 
 
 def _answered(outcomes: Mapping[str, int]) -> str | None:
-    heard = sum(outcomes.get(outcome, 0) for outcome in Outcome if outcome.tier in (Tier.ANSWER, Tier.SHAPE))
+    heard = sum(outcomes.get(outcome, 0) for outcome in ANSWERED)
     return f"{heard}/{sum(outcomes.values())}" if outcomes else None
 
 

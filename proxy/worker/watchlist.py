@@ -82,9 +82,11 @@ class Watchlist:
     def standings(self) -> list[Standing]:
         """Read now, not as of the last refresh."""
         now = time.time()
-        return flag_suspects(
-            [_with_faults(read_standing(self.store, one.subject, now), one) for one in self.targets.values()]
-        )
+
+        def read(one: Watched) -> Standing:
+            return one.scheduler.monitor.standing(now) if one.scheduler else read_standing(self.store, one.subject, now)
+
+        return flag_suspects([_with_faults(read(one), one) for one in self.targets.values()])
 
     def stop(self, patience: float) -> None:
         """Schedulers that are between calls give their claims back; the others' lapse."""
@@ -97,10 +99,7 @@ class Watchlist:
 
     def _read_standings(self) -> None:
         for standing in self.standings():
-            watched = self.targets[standing.subject.name]
-            watched.standing = standing
-            if watched.scheduler and standing.status.baselines.frozen:
-                watched.scheduler.monitor.had_baselines = True
+            self.targets[standing.subject.name].standing = standing
 
     def _follow(self, config: Config) -> None:
         targets = {}
@@ -122,14 +121,11 @@ class Watchlist:
         if old and old.scheduler:
             new.subject, new.scheduler, new.thread, new.standing = old.subject, old.scheduler, old.thread, old.standing
         try:
-            monitor = Monitor(subject, self.store)
+            monitor = Monitor(subject, self.store, new.scheduler.monitor if new.scheduler else None)
         except InputError as error:
             new.config_fault = str(error)
             log.error("%s: %s", target.name, error)
             return new
-        monitor.had_baselines = bool(
-            new.subject.id == subject.id and new.scheduler and new.scheduler.monitor.had_baselines
-        )
         _stop(new)
         door = self._door_for(settings.refusal_phrases)
         new.subject, new.scheduler = subject, Scheduler(monitor, door, self.scope, settings.retention)

@@ -10,8 +10,9 @@ from probes.verdict.verdict import ALL
 from probes.words import ago, counted, duration, percent
 from proxy.worker.link import Loaded
 from proxy.worker.ui.calls import Recent
-from proxy.worker.ui.sides import ANSWERED, Side, answered, failures
+from proxy.worker.ui.sides import Side, answered, failures
 from proxy.worker.watchlist import Watched
+from shadow.outcomes import ANSWERED
 
 STATES = ("page", "failing", "warn", "blind", "learning", "stable")  # worst first
 # Production is failing when one side fails this share of a model's recent calls, and this many.

@@ -86,7 +86,7 @@ class Pages:
             lines.append(Line(watched, self._diagnose(watched, of_app), sketch))
         lines.sort(key=lambda line: severity(line.diagnoses[0]))
         causes = [(line.watched.target.name, line.diagnoses[0]) for line in lines]
-        causes += [("", it) for model, it in of_app if not any(_asks(line.watched, *model) for line in lines)]
+        causes += [("", it) for model, it in of_app if not any(line.watched.subject.asks(*model) for line in lines)]
         causes += [("", it) for it in diagnosis.of_config(watchlist.loaded)]
         with suppress(StoreError):
             if not watchlist.store_fault:
@@ -116,7 +116,7 @@ class Pages:
         recent, flows, of_app = self._production()
         diagnoses = self._diagnose(watched, of_app, *diagnosis.of_config(watchlist.loaded))
         steps = (step for found in diagnoses for step in found.steps)
-        calls = [counts for model, counts in recent.outcomes.items() if _asks(watched, *model)] if recent else []
+        calls = [counts for model, counts in recent.outcomes.items() if watched.subject.asks(*model)] if recent else []
         return context | {
             "watched": watched,
             "diagnoses": diagnoses,
@@ -124,7 +124,7 @@ class Pages:
             "period": period,
             "recent": recent,
             "calls": sum(calls, Counter[str]()),
-            "flows": [flow for flow in flows if _asks(watched, flow["route"], flow["model"])],
+            "flows": [flow for flow in flows if watched.subject.asks(flow["route"], flow["model"])],
         }
 
     def probes(self) -> Context:
@@ -171,7 +171,7 @@ class Pages:
         return recent, flows, [*(diagnosis.of_calls(recent) if recent else ()), *diagnosis.of_traffic(flows)]
 
     def _diagnose(self, watched: Watched, of_app: list[OfModel], *others: Diagnosis) -> list[Diagnosis]:
-        of_model = (found for model, found in of_app if _asks(watched, *model))
+        of_model = (found for model, found in of_app if watched.subject.asks(*model))
         return diagnosis.of_target(watched, self._watchlist.store_fault, [*of_model, *others], self._now)
 
     def _commands(self, steps: Iterable[str], name: str | None) -> list[tuple[str, str]]:
@@ -204,11 +204,6 @@ class Pages:
             "Later rounds →": rounds(range(last.number + 1, END), len(columns)) if until != END else [],
         }
         return {label: records[-1].number for label, records in stretches.items() if records}
-
-
-def _asks(watched: Watched, route: str, model: str) -> bool:
-    """Whether the target probes that model. Its own name for it may have an account, or "models/", in front."""
-    return watched.subject.route == route and f"/{watched.target.model}".endswith(f"/{model}")
 
 
 def _number(name: str, text: str) -> int:

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Literal
 
-from shadow.outcomes import Outcome, Tier
+from shadow.outcomes import ANSWERED, Outcome, Tier
 
 Side = Literal["them", "us"]
 
 UNSENT = "unsent"  # in place of an outcome, for a probe that was held back
-ANSWERED = {outcome for outcome in Outcome if outcome.tier in (Tier.ANSWER, Tier.SHAPE)}
 OURS = (Outcome.AUTH_ERROR, Outcome.BAD_REQUEST, Outcome.PROXY_ERROR)
 # Of transport failures. A caller that leaves is nobody's.
 SIDES: dict[str, Side] = {

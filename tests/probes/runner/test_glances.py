@@ -8,7 +8,6 @@ import pytest
 
 from probes.runner.recording import record
 from probes.runner.scheduler import Scheduler
-from probes.runner.status import read_standing
 from probes.store.entries import Round
 from proxy.cli.common import monitored
 from proxy.cli.door import own_door
@@ -45,7 +44,7 @@ class Hourly:
 
     @property
     def verdict(self):
-        return read_standing(self.monitor.store, self.monitor.subject, time.time()).verdict
+        return self.monitor.standing(time.time()).verdict
 
     def rounds(self, trigger):
         entries = self.monitor.store.latest("chat", "round", 4)

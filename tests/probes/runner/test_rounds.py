@@ -97,6 +97,8 @@ def test_a_provider_that_is_down_is_named(project):
     project.write_config()
     verdict = project.verdict(code=3)
     assert (verdict["outcomes"], verdict["tokens"], notices(verdict)) == ({"connect_error": 12}, 0, {"unreachable"})
+    assert "could not connect" in verdict["notices"][0]["summary"]
+    assert "127.0.0.1:1" in verdict["notices"][0]["summary"]
 
 
 def test_the_budget_counts_reasoning_is_never_passed_and_outlives_the_process(project, chat):
