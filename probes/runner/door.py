@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from string import punctuation
 from urllib.parse import quote
 
@@ -16,6 +17,12 @@ from shadow.reading import Answer
 
 LARGEST_ANSWER = 32 * 2**20
 _DEFAULTS = {"accept-encoding": "identity", "user-agent": "sidecanary"}
+
+
+class _OwnError(msgspec.Struct):
+    """What the door answers when it could not get the provider's answer."""
+
+    message: str
 
 
 class Door:
@@ -40,7 +47,7 @@ class Door:
         chunks: list[bytes] = []
         seconds: list[float] = []
         call = Exchange(b"POST", path.encode(), marked, body, None, (), chunks, seconds, Ending.COMPLETE)
-        start, size, cause = time.monotonic(), 0, None
+        start, size = time.monotonic(), 0
         # Built apart from the client, whose cookie jar would carry one target's cookies to another.
         request = httpx.Request("POST", self._client.base_url, headers=_DEFAULTS, content=body)
         request.headers.update(marked)
@@ -50,11 +57,11 @@ class Door:
         try:
             response = self._client.send(request, stream=True)
             try:
-                if ours := response.headers.get(ENDING_HEADER.decode()):
-                    call.ending, cause = Ending(ours), msgspec.json.decode(response.read())["message"]
+                if (ours := response.headers.get(ENDING_HEADER.decode())) in list(Ending):
+                    call.ending = Ending(ours)
                 else:
                     call.status, call.response_headers = response.status_code, response.headers.raw
-                for chunk in () if ours else response.iter_raw():
+                for chunk in response.iter_raw():
                     chunks.append(chunk)
                     seconds.append(time.monotonic() - start)
                     if (size := size + len(chunk)) > LARGEST_ANSWER:
@@ -69,7 +76,9 @@ class Door:
         except httpx.TransportError:
             call.ending = Ending.PROXY_FAILED if call.status is None else Ending.UPSTREAM_BROKE
         answer = read_answer(call, self._refusals, LARGEST_ANSWER)
-        answer.error = cause or answer.error
+        if call.status is None:
+            with suppress(msgspec.DecodeError):
+                answer.error = msgspec.json.decode(b"".join(chunks), type=_OwnError).message
         return answer, time.monotonic() - start
 
     def close(self) -> None:
