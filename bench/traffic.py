@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.relay.usage import cpu_seconds, family, resident_mb
-from shadow.traffic.setup import Setup
+from shadow.traffic.setups import Setup
 from tests.support.processes import eventually
 from tests.support.provider import Provider
 from tests.support.sidecar import sidecar

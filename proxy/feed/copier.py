@@ -68,8 +68,6 @@ class Copier:
         """Whether a copy now waits for the worker."""
         taken = False
         for mirror in self.by_route[route]:
-            if mirror.from_model and not f"/{mirror.from_model}".endswith(f"/{call.shape.model}"):
-                continue
             if reason := self._reason_to_skip(mirror, call, outcome):
                 self._results[mirror.name][f"skipped_{reason}"] += 1
                 continue
@@ -83,11 +81,14 @@ class Copier:
         return taken
 
     def _reason_to_skip(self, mirror: Mirror, call: Opened, outcome: Outcome) -> str | None:
+        if mirror.from_model and not f"/{mirror.from_model}".endswith(f"/{call.shape.model}"):
+            return "other_model"
         if random.random() >= mirror.sample:
             return "unsampled"
         if outcome.tier is Tier.TRANSPORT:
             return "primary_failed"
-        if outcome is Outcome.UNOBSERVED or not call.dialect or call.dialect.api == "embeddings":
+        # A filter's error has no dialect. It is copied, or only the candidate would ever be seen to have one.
+        if outcome is Outcome.UNOBSERVED or (call.dialect.api if call.dialect else call.shape.api) == "embeddings":
             return "unsupported"
         if (size := _size(call)) > LARGEST_REQUEST:
             return "too_large"

@@ -17,7 +17,7 @@ from proxy.telemetry.exposition import labelled
 from shadow.classify.call import Opened
 from shadow.outcomes import Outcome
 from shadow.traffic.glimpse import Glimpse, glimpse_of
-from shadow.traffic.setup import setup_of
+from shadow.traffic.setups import setup_of
 
 RATE, BURST = 400, 2000  # calls a second, and at once. A large call counts as several
 LATEST = 400  # calls that may wait for their turn

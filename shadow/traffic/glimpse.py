@@ -5,7 +5,7 @@ import msgspec
 from shadow.classify.call import Opened
 from shadow.outcomes import Outcome
 from shadow.reading import Shape
-from shadow.traffic.setup import Setup
+from shadow.traffic.setups import Setup
 
 LONGEST_TEXT = 4096
 LARGEST_EVENTS = 256 * 1024

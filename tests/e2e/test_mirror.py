@@ -4,46 +4,25 @@ import gzip
 import json
 import os
 import signal
+import socket
 import threading
 
 import pytest
 
+from tests.support import answers
 from tests.support.processes import eventually
 from tests.support.provider import Provider, completion, failure
 from tests.support.sidecar import request, sidecar
+from tests.support.upstream import Peer, Upstream, answer, post
 
 CHAT = "/v1/chat/completions"
 MESSAGES = [{"role": "user", "content": "Zebra crossing"}]
 KEYS = {"authorization": "Bearer production-key", "x-api-key": "production-key", "cookie": "production-key"}
 ENV = {"env": os.environ | {"CANDIDATE_KEY": "candidate-key"}}
 
-# A path, a request and its answer, in each dialect.
-DIALECTS = {
-    CHAT: ({"model": "m", "messages": MESSAGES}, completion("Hi")[1]),
-    "/v1/completions": ({"model": "m", "prompt": "A"}, {"choices": [{"text": "Hi", "finish_reason": "stop"}]}),
-    "/v1/responses": (
-        {"model": "m", "input": "A"},
-        {"status": "completed", "output": [{"type": "message", "content": [{"type": "output_text", "text": "Hi"}]}]},
-    ),
-    "/v1/messages": (
-        {"model": "m", "messages": MESSAGES, "max_tokens": 9},
-        {"type": "message", "content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn"},
-    ),
-    "/v1beta/models/m:streamGenerateContent?alt=sse&key=production-key": (
-        {"contents": []},
-        b'data: {"candidates": [{"content": {"parts": [{"text": "Hi"}]}, "finishReason": "STOP"}]}\n\n',
-    ),
-    "/model/m/converse": (
-        {"messages": []},
-        {"output": {"message": {"content": [{"text": "Hi"}]}}, "stopReason": "end_turn"},
-    ),
-    "/model/m/invoke": ({"prompt": "A"}, {"generation": "Hi", "stop_reason": "stop"}),
-    "/api/chat": ({"model": "m", "messages": MESSAGES}, {"message": {"content": "Hi"}, "done": True}),
-    "/v2/chat": (
-        {"model": "m", "messages": MESSAGES},
-        {"message": {"content": [{"type": "text", "text": "Hi"}]}, "finish_reason": "COMPLETE"},
-    ),
-}
+# Every dialect, whole and streamed, with a tool call where it has them.
+SAMPLES = [make(tool=("look", {"at": 1})) if make in answers.WITH_TOOLS else make() for make in answers.ALL]
+CALLS = [sample.exchange(streamed) for sample in SAMPLES for streamed in (False, True)]
 
 
 @pytest.fixture
@@ -77,35 +56,60 @@ def ask(running, count=1, **more):
 
 
 def in_dialect(asked):
-    return 200, list(DIALECTS.values())[asked["dialect"]][1], {}
+    call = CALLS[asked["dialect"]]
+    headers = {name.decode().lower(): value.decode() for name, value in call.response_headers}
+    return 200, b"".join(call.response_chunks), headers
+
+
+def call_in_dialect(running, number):
+    """All that the app gets, but for the provider's clock."""
+    target = CALLS[number].target + (b"&" if b"?" in CALLS[number].target else b"?") + b"key=production-key"
+    keys = "".join(f"{name}: {value}\r\n" for name, value in KEYS.items()).encode()
+    with socket.create_connection(("127.0.0.1", running.port)) as connection:
+        client = Peer(connection)
+        client.send(post(json.dumps({"model": answers.MODEL, "dialect": number}).encode(), target, keys))
+        got = client.message()
+    return got.line, [header for header in got.headers if header[0] != b"Date"], got.body
 
 
 def test_production_is_the_same_with_the_mirror_off_on_failing_or_hung(tmp_path, chat, candidate):
     chat.model, seen = in_dialect, {}
     modes = {
         "off": (None, None),
-        "on": (in_dialect, {"completed": len(DIALECTS)}),
-        "failing": (lambda _: failure(500), {"failed_server_error": len(DIALECTS)}),
+        "on": (in_dialect, {"completed": len(CALLS)}),
+        "failing": (lambda _: failure(500), {"failed_server_error": len(CALLS)}),
         "hung": (lambda _: candidate.released.wait(), {}),
     }
     for mode, (candidate.model, expected) in modes.items():
-        config = settings(chat, candidate) | ({"mirrors": []} if mode == "off" else {})
+        config = settings(chat, candidate, concurrency=1) | ({"mirrors": []} if mode == "off" else {})
         del chat.requests[:], chat.heads[:]
-        copies = len(candidate.requests)
+        copies = len(candidate.requests) + (mode != "off")
         with sidecar(tmp_path / mode, popen=ENV, **config) as running:
-            answers = []
-            for number, (path, (asked, _)) in enumerate(DIALECTS.items()):
-                answers.append(request(running.port, path, asked | {"dialect": number}, KEYS))
-                eventually(lambda least=copies + (mode != "off"): len(candidate.requests) >= least)
+            call_in_dialect(running, 0)
+            eventually(lambda copies=copies: len(candidate.requests) == copies)  # so that the rest meet a hung mirror
+            got = [call_in_dialect(running, number) for number in range(1, len(CALLS))]
             assert mode == "off" or results(running, sum(expected.values())) == expected
-            eventually(lambda: running.total("calls_total", source="production") == len(DIALECTS))
+            eventually(lambda: running.total("calls_total", source="production") == len(CALLS))
+            if mode == "on":  # the same answers, so neither side may read one differently
+                agreement = {"measure": "tool_choice", "bound": "estimate"}
+                eventually(lambda labels=agreement: running.total("mirror_difference_ratio", **labels) == 0)
             series = [it for it in running.scrape().samples if it.labels.get("source") == "production"]
         series = [it for it in series if not it.name.endswith(("_seconds_sum", "_seconds_bucket"))]
-        seen[mode] = answers, list(chat.requests), [(path, head.items()) for path, head in chat.heads], series
+        seen[mode] = got, list(chat.requests), [(path, head.items()) for path, head in chat.heads], series
     assert seen["off"] == seen["on"] == seen["failing"] == seen["hung"]
+    assert [body for _, _, body in got] == [b"".join(call.response_chunks) for call in CALLS[1:]]
     for (path, headers), body in zip(candidate.heads, candidate.requests, strict=True):
         assert "production-key" not in f"{path} {headers}" and "candidate-key" in str(headers)
-        assert body.get("model") == "n" or "/n/" in path or path == "/v1beta/models/n:streamGenerateContent?alt=sse"
+        assert body["model"] == "n" and f"/{answers.MODEL}" not in path
+
+
+def test_a_call_that_productions_filter_stopped_is_one_side_of_a_pair(tmp_path, chat, candidate):
+    chat.model = lambda _: failure(400, code="content_filter")
+    with sidecar(tmp_path, popen=ENV, **settings(chat, candidate, from_model="m")) as running:
+        ask(running, 12)
+        ask(running, model="another")
+        assert results(running, 13) == {"completed": 12, "skipped_other_model": 1}
+        eventually(lambda: running.total("mirror_difference_ratio", measure="refusal", bound="estimate") == -1)
 
 
 def test_pairs_are_compared_in_metrics_status_and_report_and_no_text_is_kept(project, chat, candidate):
@@ -161,7 +165,6 @@ def test_each_skip_has_its_reason_and_the_budget_holds(tmp_path, chat, candidate
 
 def test_a_mirror_added_by_a_reload_sends_a_compressed_request_plain_on_its_own_connection(tmp_path):
     from tests.support.chat_provider import JSON, completion, question
-    from tests.support.upstream import Upstream, answer
 
     seen = []
 

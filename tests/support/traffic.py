@@ -13,7 +13,7 @@ from shadow.exchange import Ending, Exchange
 from shadow.traffic.census import Census
 from shadow.traffic.glimpse import glimpse_of
 from shadow.traffic.group import Group
-from shadow.traffic.setup import setup_of
+from shadow.traffic.setups import setup_of
 from shadow.traffic.tracker import Tracker
 from tests.support.upstream import Peer, post
 

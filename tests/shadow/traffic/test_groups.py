@@ -14,7 +14,7 @@ from shadow.traffic import census
 from shadow.traffic.glimpse import glimpse_of
 from shadow.traffic.outline import Outline
 from shadow.traffic.sentences import Sentences
-from shadow.traffic.setup import Setup, setup_of
+from shadow.traffic.setups import Setup, setup_of
 from tests.support import recordings
 from tests.support.traffic import REFUSALS, Replay, glimpse, prose, request, response
 
