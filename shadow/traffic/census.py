@@ -1,18 +1,13 @@
 """All the groups that one replica follows, in bounded memory."""
 
-from collections import OrderedDict
-from typing import TypeVar
-
 from shadow.traffic.glimpse import Glimpse
 from shadow.traffic.group import Group
 from shadow.traffic.outline import Outline, digest, literal
+from shadow.traffic.recent import Recent
 from shadow.traffic.sentences import Sentences
 from shadow.traffic.templates import Templates
 from shadow.traffic.tracker import Tracker
 from shadow.traffic.traits import SERVED_MODEL, Traits, traits_of
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 MOST_GROUPS = 256
 MOST_NEWCOMERS, NEWCOMER_CALLS = 512, 10  # a group is kept apart, and not stored, until it has so many calls
@@ -24,11 +19,11 @@ class Census:
     def __init__(self, secret: bytes) -> None:
         self.secret = secret
         self.trackers: dict[str, Tracker] = {}  # by the keyed hash of what the group holds constant
-        self.newcomers: OrderedDict[str, Tracker] = OrderedDict()
+        self.newcomers: Recent[str, Tracker] = Recent(MOST_NEWCOMERS)
         self.unplaced = 0  # calls of groups for which there was no room
-        self._frames: OrderedDict[bytes, Templates] = OrderedDict()
-        self._literals: OrderedDict[int, str] = OrderedDict()
-        self._models: OrderedDict[tuple[str, str | None], str] = OrderedDict()
+        self._frames: Recent[bytes, Templates] = Recent(MOST_FRAMES)
+        self._literals: Recent[int, str] = Recent(MOST_LITERALS)
+        self._models: Recent[tuple[str, str | None], str] = Recent(MOST_GROUPS)
         self._sentences = Sentences()
 
     def add(self, glimpse: Glimpse) -> None:
@@ -36,7 +31,7 @@ class Census:
         # Which model serves a call does not depend on its prompt, so no deploy interrupts this.
         if served := glimpse.shape.served_model:
             model = glimpse.route, glimpse.shape.model
-            name = self._models.get(model) or _use(self._models, model, self._keyed(*model), MOST_GROUPS)
+            name = self._models.get(model) or self._models.use(model, self._keyed(*model))
             self._count(name, glimpse, [(SERVED_MODEL, (served,))], by_prompt=False)
 
     def _keyed(self, *parts: object) -> str:
@@ -47,12 +42,11 @@ class Census:
         if name := self._literals.get(written):
             return name
         outline = Outline(glimpse, self._sentences)
-        templates = self._frames.get(outline.frame) or Templates(outline.frame)
-        _use(self._frames, outline.frame, templates, MOST_FRAMES)
+        templates = self._frames.use(outline.frame, self._frames.get(outline.frame) or Templates(outline.frame))
         name = self._keyed(outline.whole)
         if name in self.trackers and self.trackers[name].watched:
             templates.forget(outline.whole)
-            return _use(self._literals, written, name, MOST_LITERALS)
+            return self._literals.use(written, name)
         return self._keyed(templates.identify(outline))
 
     def _count(self, name: str, glimpse: Glimpse, traits: Traits, by_prompt: bool) -> None:
@@ -64,7 +58,7 @@ class Census:
             tracker.add(traits, glimpse.time)
         elif tracker.group.reference.calls < NEWCOMER_CALLS:
             tracker.add(traits, glimpse.time)
-            _use(self.newcomers, name, tracker, MOST_NEWCOMERS)
+            self.newcomers.use(name, tracker)
         elif self._make_room(glimpse.time):
             self.trackers[name] = self.newcomers.pop(name)
             tracker.add(traits, glimpse.time)
@@ -84,11 +78,3 @@ class Census:
 def worth(tracker: Tracker, now: float) -> tuple[bool, bool, float]:
     """The order in which groups give up their places. One that is watched and in use never does."""
     return tracker.watched and now - tracker.group.seen < IDLE_SECONDS, tracker.watched, tracker.group.seen
-
-
-def _use(cache: OrderedDict[K, V], key: K, value: V, most: int) -> V:
-    cache[key] = value
-    cache.move_to_end(key)
-    if len(cache) > most:
-        cache.popitem(last=False)
-    return value

@@ -9,8 +9,10 @@ from array import array
 from collections import Counter, deque
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from shadow.traffic.outline import Outline, digest
+from shadow.traffic.recent import Recent
 
 POOL = 64  # distinct prompts that fit no template yet
 MOST_TEMPLATES = 32
@@ -31,13 +33,32 @@ class Template:
     digest: bytes
 
 
+class Prompt(NamedTuple):
+    settings: bytes  # a digest
+    pieces: "array[int]"
+
+
+class Family(NamedTuple):
+    """The prompts in the pool that hold all of some pieces."""
+
+    constants: frozenset[int]
+    members: dict[bytes, Prompt]
+
+    @property
+    def has_closer_kin(self) -> bool:
+        """Some of them have more in common, and must get their template first."""
+        held = Counter(chain.from_iterable(one.pieces for one in self.members.values()))
+        most = max((count for piece, count in held.items() if piece not in self.constants), default=0)
+        return most >= max(SHARED - 1, len(self.members) / 4)
+
+
 class Templates:
     """Of one frame."""
 
     def __init__(self, frame: bytes) -> None:
         self._frame = frame
-        self._templates: dict[bytes, Template] = {}  # least recently used first
-        self._pool: dict[bytes, tuple[bytes, array[int]]] = {}  # a digest of the settings, and the pieces
+        self._templates: Recent[bytes, Template] = Recent(MOST_TEMPLATES)
+        self._pool: Recent[bytes, Prompt] = Recent(POOL)  # by the digest of the whole outline
         self._misses = 0
         self._latest: deque[bytes] = deque(maxlen=LATEST)
 
@@ -46,12 +67,11 @@ class Templates:
         self._latest.append(outline.whole)
         pieces = outline.pieces()
         template = self._match(pieces) or self._learn(outline, pieces)
-        if not template or (template.slot is None and self._latest.count(outline.whole) >= REPEATS):
+        if not template:
             return outline.whole
-        self._templates[template.digest] = self._templates.pop(template.digest, template)
-        if len(self._templates) > MOST_TEMPLATES:
-            del self._templates[next(iter(self._templates))]
-        return template.digest
+        self._templates.use(template.digest, template)
+        its_own = template.slot is None and self._latest.count(outline.whole) >= REPEATS
+        return outline.whole if its_own else template.digest
 
     def forget(self, whole: bytes) -> None:
         """For a prompt that has a reference of its own: a series of deploys is not a slot."""
@@ -63,35 +83,37 @@ class Templates:
         return max(fitting, key=lambda template: len(template.constants), default=None)
 
     def _learn(self, outline: Outline, pieces: frozenset[int]) -> Template | None:
-        self._pool.pop(outline.whole, None)
-        self._pool[outline.whole] = digest(outline.settings), array("L", pieces)
-        if len(self._pool) > POOL:
-            del self._pool[next(iter(self._pool))]
+        self._pool.use(outline.whole, Prompt(digest(outline.settings), array("L", pieces)))
         self._misses += 1
         if self._misses % TRY_EVERY or len(self._pool) < NAME_VALUES:
             return None
+        held = Counter(chain.from_iterable(one.pieces for one in self._pool.values()))
+        family = self._family(frozenset(piece for piece in pieces if held[piece] >= SHARED))
+        if not family.has_closer_kin and (template := self._adopt(family, outline.by_words, any_size=True)):
+            return template
         # Several variables with few values each leave no template with enough prompts. Then all of them go in the slot.
-        last_resort = len(self._pool) == POOL and self._misses > 2 * POOL
-        held = Counter(chain.from_iterable(theirs for _, theirs in self._pool.values()))
-        constants = frozenset(piece for piece in pieces if held[piece] >= (POOL // 2 if last_resort else SHARED))
-        members = {
-            whole: one for whole, one in self._pool.items() if len(constants.intersection(one[1])) == len(constants)
-        }
-        varying = Counter(piece for _, theirs in members.values() for piece in theirs if piece not in constants)
-        if not last_resort and max(varying.values(), default=0) >= max(SHARED - 1, len(members) / 4):
-            return None  # some of them have more in common, and must get their template first
+        if self._misses > 2 * POOL and len(self._pool) >= NARROW_VALUES:
+            family = self._family(frozenset(piece for piece in pieces if 2 * held[piece] >= len(self._pool)))
+            return self._adopt(family, outline.by_words, any_size=len(self._pool) == POOL)
+        return None
 
+    def _family(self, constants: frozenset[int]) -> Family:
+        holding = {whole: one for whole, one in self._pool.items() if constants.issubset(one.pieces)}
+        return Family(constants, holding)
+
+    def _adopt(self, family: Family, by_words: bool, any_size: bool) -> Template | None:
+        """If it has enough members for a slot of its size. Unless `any_size`, the slot must be like a name's."""
+        constants, members = family
         # The largest are left out, in case they are another feature's. If not, they will come back to widen it.
-        slot = sorted(len(theirs) - len(constants) for _, theirs in members.values())[len(members) * 3 // 4]
-        alike = outline.by_words and len({settings for settings, _ in members.values()}) == 1
-        narrow = (alike and slot <= NAME_SLOT and len(members) >= NAME_VALUES and self._misses >= NAME_CALLS) or (
+        slot = sorted(len(one.pieces) - len(constants) for one in members.values())[len(members) * 3 // 4]
+        like_a_name = by_words and slot <= NAME_SLOT and len({one.settings for one in members.values()}) == 1
+        narrow = (like_a_name and len(members) >= NAME_VALUES and self._misses >= NAME_CALLS) or (
             slot <= min(NARROW_SLOT, max(NAME_SLOT, len(constants))) and len(members) >= NARROW_VALUES
         )
-        if not narrow and (len(self._pool) < POOL or len(members) < WIDE_VALUES):
+        wide = len(self._pool) == POOL and len(members) >= WIDE_VALUES
+        if not ((narrow or wide) and (any_size or like_a_name)):
             return None
         for whole in members:
             del self._pool[whole]
         self._misses = 0
-        template = Template(constants, slot if narrow else None, digest(self._frame, sorted(constants)))
-        self._templates[template.digest] = template
-        return template
+        return Template(constants, slot if narrow else None, digest(self._frame, sorted(constants)))

@@ -31,6 +31,7 @@ VARYING = {
     ),
     "a name first": lambda rng, own: f"You are talking to {rng.choice(FIRST)} {rng.choice(LAST)}. {own}",
     "one of ten names": lambda rng, own: f"{own} The user is {rng.choice(FIRST)}.",
+    "a name of few parts": lambda rng, own: f"You help {rng.choice(FIRST[:7])} {rng.choice(LAST[:4])}. {own}",
     "an id, and the team's words last": lambda rng, own: f"Session {rng.getrandbits(64):x} {own}",
     "a UUID, and the team's words last": lambda rng, own: f"Session {UUID(int=rng.getrandbits(128))}. {own}",
     "a name and an id": lambda rng, own: f"User: {rng.choice(FIRST)}\n{own}\nTicket: {rng.getrandbits(30)}",
