@@ -52,7 +52,7 @@ class InnerRelay(Relay):
         if route is not None:
             return self._pools[route]
         try:
-            pool = Pool(Route(name="none", upstream=origin.origin), self._is_door)
+            pool = Pool(Route(name="none", upstream=origin.origin), self._is_door, self.turn)
         except ValueError as error:
             raise RelayError(Failure.EGRESS_PROXY, str(error)) from None
         pool.close()  # it serves one call and keeps nothing

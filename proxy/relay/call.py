@@ -12,7 +12,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from proxy.relay.failures import Failure
-from proxy.relay.messages import CHUNK, WEBSOCKET, Message, ResponseReader, encode_head
+from proxy.relay.messages import WEBSOCKET, Message, encode_head
 from proxy.relay.ports import Upstream
 from proxy.tap import Observer
 from shadow.exchange import Ending
@@ -20,17 +20,22 @@ from shadow.exchange import Ending
 if TYPE_CHECKING:
     from proxy.relay.conversation import Conversation
 
+# How a whole chunk begins, by its length with the framing.
+SIZE_LINES = {len(line := b"%x\r\n" % size) + size + 2: line for size in range(1, 2048)}
+
 
 class Call:
     def __init__(self, conversation: "Conversation", request: Message, upstream: Upstream) -> None:
         self.request = request
+        self.awaited = True  # nothing of the response has come
         self.tunnelled = False
         self.blocked = False  # the line has more to send than it should hold
         self._conversation = conversation
         self._client = conversation.client
         self._clock = conversation.clock
         self._upstream = upstream
-        self._reader = ResponseReader(request.method)
+        self._reader = conversation.responses
+        self._reader.expect(request.method)
         self._response: Message | None = None  # the final one, once its head has been forwarded
         self._chunk_response = False
         self._between_chunks = False  # on both sides, with nothing half read
@@ -76,15 +81,15 @@ class Call:
         self._progress_at = self._clock()
         if self._between_chunks:
             # Nearly every event of a stream is one whole chunk, framed as we would frame it. The parser can skip those.
-            body = data.partition(b"\n")[2][:-2]
-            if body and data == CHUNK % (len(body), body):
+            size_line = SIZE_LINES.get(len(data))
+            if size_line is not None and data.startswith(size_line) and data.endswith(b"\r\n"):
                 self._client.write(data)
-                self._tap.response_data(body)
+                self._tap.response_data(data[len(size_line) : -2])
                 return
         elif self.tunnelled:
             self._client.write(data)
             return
-        reader = self._reader
+        reader, self.awaited = self._reader, False
         reader.feed(data)
         # Whatever begins the next chunk and ends a line has been read as its size.
         self._between_chunks = reader.chunk_ended and data[-1:] == b"\n" and not self.request.http10
@@ -138,12 +143,12 @@ class Call:
         reader = self._reader
         if response.complete:
             # A line that has anything left in it, either way, could hand the next caller this one's bytes.
-            if response.keep_alive and self.request.complete and reader.at_rest():
+            if clean := response.keep_alive and self.request.complete and reader.at_rest():
                 self._line.release(response.noted.get(b"keep-alive"))
             else:
                 self._line.abort()
-            self._end(Ending.COMPLETE)
-            self._conversation.call_ended(self._keep_client)
+            self._tap.close(Ending.COMPLETE)
+            self._conversation.call_ended(self._keep_client, clean)
         elif reader.failure is not None:
             self.fail(Failure.BAD_RESPONSE)
 
@@ -154,7 +159,7 @@ class Call:
         self.tunnelled = True
         self._client.write(_head(response, WEBSOCKET) + self._reader.tail)
         self._tap.response_head(response.status, response.headers)
-        self._end(Ending.UPGRADED)
+        self._tap.close(Ending.UPGRADED)
         self._conversation.call_tunnelled(self)
 
     def upstream_closed(self, clean: bool) -> None:
@@ -205,22 +210,18 @@ class Call:
         elif self._response is not None and self.request.http10 and b"content-length" not in self._response.noted:
             self._client.reset()  # this client would take a close for the body's end
         if not self.tunnelled:
-            self._end(failure.ending)
-        self._conversation.call_ended(keep)
+            self._tap.close(failure.ending)
+        self._conversation.call_ended(keep, clean=False)
 
     def client_left(self) -> None:
         if self.tunnelled:
             self._line.close()
         else:
             self._line.abort()
-            self._end(Ending.CLIENT_LEFT)
+            self._tap.close(Ending.CLIENT_LEFT)
 
     def _client_may_stay(self) -> bool:
         return self.request.keep_alive and self.request.complete and not self._conversation.draining
-
-    def _end(self, ending: Ending) -> None:
-        self._reader.close()
-        self._tap.close(ending)
 
 
 def _head(response: Message, ours: list[tuple[bytes, bytes]]) -> bytes:

@@ -3,12 +3,11 @@
 import asyncio
 import select
 import time
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from proxy.relay.conversation import Conversation
-from proxy.relay.intake import FULL_READ, Intake
-from proxy.relay.outbox import Outbox
-from proxy.relay.sockets import HIGH_WATER, HUNG_UP, abort, reset_on_close, watch
+from proxy.relay.sockets import HUNG_UP, abort, reset_on_close, watch
+from proxy.relay.turn import FULL_READ, SocketWire
 
 if TYPE_CHECKING:
     from proxy.relay.server import Relay
@@ -16,10 +15,11 @@ if TYPE_CHECKING:
 HANGUP_SECONDS = 0.05  # how often a client that is not being read is checked for having left
 
 
-class ClientProtocol(asyncio.Protocol):
+class ClientProtocol(SocketWire):
     """One timer serves every deadline. It looks again at least once per shortest timeout, so calls never touch it."""
 
     def __init__(self, relay: "Relay") -> None:
+        super().__init__(relay.turn)
         self._relay = relay
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
@@ -27,20 +27,22 @@ class ClientProtocol(asyncio.Protocol):
         self._shortest = relay.shortest_timeout
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        self._transport.set_write_buffer_limits(HIGH_WATER)
-        self._intake = Intake(self._transport)
-        self._outbox = Outbox(self._transport, self._relay.batch)
-        self.write, self.write_soon = self._outbox.write, self._outbox.write_soon
+        super().connection_made(transport)
         self._socket = transport.get_extra_info("socket")
         self.conversation = Conversation(self, self._relay.router, self._relay.observer, time.monotonic)
         self.check_time()
         self._relay.joined(self)
 
     def data_received(self, data: bytes) -> None:
-        self.conversation.client_data(data)
+        if self._unread or self.conversation.call is None:
+            self.receive_soon(data, self._turn.clients)
+        else:
+            self.receive(data)
         if len(data) >= FULL_READ:
-            self._intake.give_way()
+            self.give_way()
+
+    def receive(self, data: bytes) -> None:
+        self.conversation.client_data(data)
 
     def pause_writing(self) -> None:
         self.conversation.client_blocked(True)
@@ -50,7 +52,7 @@ class ClientProtocol(asyncio.Protocol):
 
     def eof_received(self) -> None:
         # A half-close cannot be told from a full one, so it is leaving too. An answer that is whole still goes out.
-        self._outbox.flush()
+        self._turn.finish()
         if self.conversation.call is not None:
             self._transport.abort()
 
@@ -68,7 +70,7 @@ class ClientProtocol(asyncio.Protocol):
         self._timer = self._loop.call_later(min(self.conversation.check_time(), self._shortest), self.check_time)
 
     def drain(self) -> None:
-        if watch(self._socket.fileno(), select.POLLIN).poll(0):
+        if self._unread or watch(self._socket.fileno(), select.POLLIN).poll(0):
             self.conversation.draining = True  # it only looks idle: a request has arrived and is not yet read
         else:
             self.conversation.drain()
@@ -76,14 +78,14 @@ class ClientProtocol(asyncio.Protocol):
     # What the conversation asks for.
 
     def pause(self) -> None:
-        self._intake.pause()
+        super().pause()
         if self._hangup_timer is None:
             self._hangup_timer = self._loop.call_later(HANGUP_SECONDS, self._check_hangup)
 
     def _check_hangup(self) -> None:
         """A transport that is not reading sees neither FIN nor RST."""
         self._hangup_timer = None
-        if not self._intake.paused or self._transport.is_closing():
+        if not self._paused or self._transport.is_closing():
             return
         call = self.conversation.call
         # What a tunnel's client sent before it closed is still owed to the upstream.
@@ -92,15 +94,8 @@ class ClientProtocol(asyncio.Protocol):
         else:
             self.pause()
 
-    def resume(self) -> None:
-        self._intake.resume()
-
-    def close(self) -> None:
-        self._outbox.flush()
-        self._transport.close()
-
     def linger(self) -> None:
-        self._outbox.flush()
+        self.flush()
         if not self._transport.is_closing():
             self._transport.write_eof()
 
@@ -109,5 +104,5 @@ class ClientProtocol(asyncio.Protocol):
         self.close()
 
     def abort(self) -> None:
-        self._outbox.flush()
+        self.flush()
         abort(self._transport)

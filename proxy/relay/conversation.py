@@ -2,7 +2,7 @@
 
 from proxy.relay.call import Call
 from proxy.relay.failures import Failure, RelayError
-from proxy.relay.messages import RequestReader
+from proxy.relay.messages import RequestReader, ResponseReader
 from proxy.relay.ports import Client, Clock
 from proxy.relay.router import Router
 from proxy.tap import Observer
@@ -20,6 +20,7 @@ class Conversation:
         self.call: Call | None = None
         self.blocked = False  # the client has more to take than we should hold
         self.draining = False
+        self.responses = ResponseReader()
         self._router = router
         self._observer = observer
         self._reader = RequestReader()
@@ -66,6 +67,7 @@ class Conversation:
         if call is not None:
             call.client_left()
         self._reader.close()
+        self.responses.close()
         del self.client  # which holds us; with thousands of streams open, a full garbage collection is a stall
 
     # From the call.
@@ -75,8 +77,12 @@ class Conversation:
         call.tunnel_up(early or b"")
         self.regulate()
 
-    def call_ended(self, keep: bool) -> None:
+    def call_ended(self, keep: bool, clean: bool) -> None:
+        """`clean` is whether its response was read to the end, with nothing left over."""
         assert self.call is not None
+        if not clean:
+            self.responses.close()
+            self.responses = ResponseReader()
         request, self.call = self.call.request, None
         self._since = self.clock()
         if not keep or self.draining:

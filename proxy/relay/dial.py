@@ -31,17 +31,13 @@ class Dialled:
 
     def __init__(self, sock: socket.socket) -> None:
         self.socket = sock
-        self.layers: list[Tls] = []  # outermost first
+        self.tls: Tls | None = None  # the innermost
 
     def seal(self, data: bytes) -> bytes:
-        for layer in reversed(self.layers):
-            data = layer.seal(data)
-        return data
+        return data if self.tls is None else self.tls.seal(data)
 
     def unseal(self, data: bytes) -> bytes:
-        for layer in self.layers:
-            data = layer.unseal(data)
-        return data
+        return data if self.tls is None else self.tls.unseal(data)
 
     async def _send(self, data: bytes) -> None:
         if data:
@@ -53,7 +49,7 @@ class Dialled:
         return self.unseal(data)
 
     async def start_tls(self, context: ssl.SSLContext, host: str) -> None:
-        layer = Tls(context, host)
+        layer = Tls(context, host, self.tls)
         try:
             while not await asyncio.get_running_loop().run_in_executor(_handshakes, layer.shake_hands):
                 await self._send(layer.outgoing.read())
@@ -61,7 +57,7 @@ class Dialled:
             await self._send(layer.outgoing.read())
         except OSError as error:
             raise RelayError(Failure.TLS, _describe(error)) from None
-        self.layers.append(layer)
+        self.tls = layer
 
     async def open_tunnel(self, host_port: bytes, headers: list[tuple[bytes, bytes]]) -> None:
         reader = ResponseReader(b"HEAD")  # the answer to CONNECT has no body either

@@ -4,15 +4,14 @@ import asyncio
 import select
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from proxy.relay.call import Call
 from proxy.relay.dial import Dialled, Dialler
 from proxy.relay.failures import Failure, RelayError
-from proxy.relay.intake import FULL_READ, Intake
-from proxy.relay.outbox import Outbox
 from proxy.relay.sockets import HIGH_WATER, abort, watch
-from proxy.relay.tls import describe
+from proxy.relay.tls import Tls, describe
+from proxy.relay.turn import FULL_READ, SocketWire
 
 if TYPE_CHECKING:
     from proxy.relay.pool import Pool
@@ -20,17 +19,16 @@ if TYPE_CHECKING:
 FLUSH_SECONDS = 30  # for an upstream to take a tunnel's last bytes
 
 
-class LineProtocol(asyncio.Protocol):
-    _transport: asyncio.Transport
+class LineProtocol(SocketWire):
     _dialled: Dialled
 
     def __init__(self, pool: "Pool", dialler: Dialler, call: Call) -> None:
+        super().__init__(pool.turn)
         self.call: Call | None = call
         self.dialling = True
         self.born_at = self.idle_since = time.monotonic()
         self._pool = pool
-        self._early = bytearray()  # written while dialling
-        self._heard = False
+        self._tls: Tls | None = None
         self._task = asyncio.create_task(self._dial(dialler))
 
     async def _dial(self, dialler: Dialler) -> None:
@@ -48,43 +46,39 @@ class LineProtocol(asyncio.Protocol):
             self.call.fail(failure, detail)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
+        super().connection_made(transport)
         if self.call is None:
             self._transport.abort()
             return
-        self._transport.set_write_buffer_limits(HIGH_WATER)
-        self._intake = Intake(self._transport)
-        self._outbox = Outbox(self._transport, self._pool.batch)
         self._readable = watch(self._dialled.socket.fileno(), select.POLLIN)
-        self._layers = self._dialled.layers
+        self._tls = self._dialled.tls
         self.dialling = False
         self.call.upstream_blocked(False)
-        self.write(bytes(self._early))
-        self._early.clear()
+        self.flush()
 
     def data_received(self, data: bytes) -> None:
-        if self._layers:
-            self._receive_tls(data)
-        elif self.call is not None:
-            self.call.upstream_data(data)
+        if self.call is not None and self.call.awaited:
+            self.receive_soon(data, self._turn.lines)
         else:
-            self.abort()  # such as the 408 with which some servers end an idle connection
+            self.receive(data if self._tls is None else self._tls.unseal(data))
         if len(data) >= FULL_READ:
-            self._intake.give_way()
+            self.give_way()
 
-    def _receive_tls(self, data: bytes) -> None:
-        if data := self._dialled.unseal(data):
-            self._heard = True
+    def take_unread(self) -> bytes:
+        data, self._unread = self._unread, b""
+        return data if self._tls is None else self._tls.unseal(data)
+
+    def receive(self, data: bytes) -> None:
+        if data:
             if self.call is None:
-                self.abort()
+                self.abort()  # such as the 408 with which some servers end an idle connection
             else:
                 self.call.upstream_data(data)
-        for layer in self._layers:
-            if layer.error and not self._heard:
+        if (tls := self._tls) is not None and tls.ended:
+            if tls.error and not tls.heard:
                 # In TLS 1.3 a server objects to our certificate only after our side of the handshake is done.
-                self._fail(Failure.TLS, describe(layer.error))
-            if layer.error or layer.ended:
-                self._closed(clean=not layer.error)
+                self._fail(Failure.TLS, describe(tls.error))
+            self._closed(clean=not tls.error)
 
     def pause_writing(self) -> None:
         if self.call is not None:
@@ -95,6 +89,7 @@ class LineProtocol(asyncio.Protocol):
             self.call.upstream_blocked(False)
 
     def eof_received(self) -> None:
+        self._turn.finish()
         # With or without TLS's close_notify: many servers omit it, and the SDKs' own clients accept that.
         self._closed(clean=True)
 
@@ -102,7 +97,7 @@ class LineProtocol(asyncio.Protocol):
         # A failed write ends the transport, though the kernel may hold an early answer, such as a 413.
         with suppress(OSError):
             while self.call is not None and (data := self._dialled.socket.recv(HIGH_WATER)):
-                self.data_received(data)
+                self.receive(self._dialled.unseal(data))
         self._closed(clean=False)
 
     def _closed(self, clean: bool) -> None:
@@ -119,39 +114,38 @@ class LineProtocol(asyncio.Protocol):
     # What the call asks for.
 
     def write(self, data: bytes) -> None:
-        if self.dialling:
-            self._early += data
-            if len(self._early) > HIGH_WATER and self.call is not None:
-                self.call.upstream_blocked(True)
-        elif data:
-            self._outbox.write(self._dialled.seal(data) if self._layers else data)
+        self._unsent += data
+        if not self.dialling:
+            self.flush()
+        elif len(self._unsent) > HIGH_WATER and self.call is not None:
+            self.call.upstream_blocked(True)
 
     def write_soon(self, data: bytes) -> None:
         if self.dialling:
             self.write(data)
         else:
-            self._outbox.write_soon(self._dialled.seal(data) if self._layers else data)
+            super().write_soon(data)
+
+    def take_unsent(self) -> bytes:
+        data, self._unsent = self._unsent, b""
+        return data if self._tls is None else self._tls.seal(data)
 
     def pause(self) -> None:
         if not self.dialling:
-            self._intake.pause()
-
-    def resume(self) -> None:
-        if not self.dialling:
-            self._intake.resume()
+            super().pause()
 
     def release(self, keep_alive: bytes | None) -> None:
-        ending = self._layers and any(layer.ended or layer.error for layer in self._layers)
-        if ending or self._outbox.held or self._transport.get_write_buffer_size() or self._transport.is_closing():
+        ended = self._tls is not None and self._tls.ended
+        if ended or self._unsent or self._transport.get_write_buffer_size() or self._transport.is_closing():
             self.abort()
         else:
             self.call = None
-            self._intake.resume()
+            self.resume()
             self._pool.keep(self, keep_alive)
 
     def close(self) -> None:
         self.call = None
-        self._transport.close()
+        super().close()
         asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._transport.abort)
 
     def abort(self) -> None:

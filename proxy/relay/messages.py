@@ -18,7 +18,6 @@ DROPPED = frozenset(
 # Kept even when Connection names them: without them the next hop would read another message than we did.
 ESSENTIAL = frozenset({b"content-length", b"transfer-encoding", b"host"})
 NOTED = DROPPED | ESSENTIAL
-CHUNK = b"%x\r\n%b\r\n"
 COMMA = ord(",")  # `in` is several times faster with an int than with bytes
 WEBSOCKET = [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
 
@@ -37,7 +36,7 @@ class Message(msgspec.Struct, eq=False, gc=False):
     chunked: bool = False
     websocket: bool = False
     body: list[bytes] = []  # not yet taken
-    trailers: list[tuple[bytes, bytes]] = []
+    trailers: Headers = ()
     complete: bool = False
 
     def take_body(self) -> bytes:
@@ -47,7 +46,7 @@ class Message(msgspec.Struct, eq=False, gc=False):
 
     def chunk(self, data: bytes) -> bytes:
         """`data` in chunked framing. An empty chunk would end the body, so only a complete message gets one."""
-        framed = CHUNK % (len(data), data) if data else b""
+        framed = b"%x\r\n%b\r\n" % (len(data), data) if data else b""
         return framed + encode_head(b"0", self.trailers) if self.complete else framed
 
 
@@ -129,7 +128,10 @@ class Reader:
         # Measuring costs, and mostly too few bytes were fed for there to be any doubt.
         if not 0 < self._stalled <= MAX_HEAD and len(encode_head(message.line, message.headers)) > MAX_HEAD:
             raise RelayError(Failure.HEAD_TOO_LARGE)
-        if (version := parser.get_http_version()) != "1.1":
+        message.keep_alive = parser.should_keep_alive()
+        # Asking is slow, and only HTTP/1.1 is kept alive without a header that says so.
+        unasked = message.keep_alive and b"connection" not in noted and b"proxy-connection" not in noted
+        if not unasked and (version := parser.get_http_version()) != "1.1":
             if version != "1.0":
                 raise RelayError(Failure.MALFORMED)
             message.http10 = True
@@ -141,12 +143,11 @@ class Reader:
             ):
                 raise RelayError(Failure.MALFORMED)
             message.chunked = True
+            self._fields = message.trailers = []
         if b"connection" in noted and (options := noted[b"connection"].lower()) != b"keep-alive":
             self._drop_named(options)
         if b"upgrade" in noted:
             message.websocket = parser.should_upgrade() and noted[b"upgrade"].strip().lower() == b"websocket"
-        message.keep_alive = parser.should_keep_alive()
-        self._fields = message.trailers
         self.in_head = False
         self._stalled = 0
         return message
@@ -193,18 +194,22 @@ class RequestReader(Reader):
         framing = [(name, request.noted[name]) for name in ESSENTIAL if name in request.noted]
         self._parser = HttpRequestParser(self)
         self._parser.feed_data(encode_head(b"POST / HTTP/1.1", framing))
-        request.complete = self.messages.pop().complete
-        self._message, self._fields = request, request.trailers
+        stand_in = self.messages.pop()
+        request.complete, request.trailers = stand_in.complete, stand_in.trailers
+        self._message = request
 
 
 class ResponseReader(Reader):
-    """Reads the interim responses to one request, and the final one."""
+    """Reads the interim responses to one request, and the final one. Once at rest, it may do so for another."""
 
     _parser: HttpResponseParser
 
-    def __init__(self, method: bytes) -> None:
+    def __init__(self, method: bytes = b"GET") -> None:
         super().__init__()
         self._parser = HttpResponseParser(self)
+        self.expect(method)
+
+    def expect(self, method: bytes) -> None:
         self._head_only = method == b"HEAD"
         self._answered = False
         self.chunk_ended = False  # and no other's size has been read since

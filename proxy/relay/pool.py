@@ -14,7 +14,7 @@ from math import inf
 from proxy.relay.call import Call
 from proxy.relay.dial import Dialler
 from proxy.relay.line import LineProtocol
-from proxy.relay.outbox import Batch
+from proxy.relay.turn import Turn
 from proxy.routes import Route
 
 # A plain connection is cheap, and its server is likely one with a 5 s timeout (uvicorn, Node, llama.cpp). TLS costs
@@ -51,7 +51,7 @@ def _near(idle: float, timeout: float) -> bool:
 
 
 class Pool:
-    def __init__(self, route: Route, is_door: Callable[[socket.socket], bool]) -> None:
+    def __init__(self, route: Route, is_door: Callable[[socket.socket], bool], turn: Turn) -> None:
         self.route = route
         self.host = route.url.authority.encode()
         self.origin = b""
@@ -59,7 +59,7 @@ class Pool:
         self._dialler = Dialler(route, is_door)
         if self._dialler.egress and route.url.scheme == "http":  # proxies commonly refuse a tunnel to port 80
             self.origin, self.proxy_headers = route.url.origin.encode(), self._dialler.egress.headers
-        self.batch = Batch()
+        self.turn = turn
         self._shelf = Shelf(route.url.scheme)
         self._idle: dict[LineProtocol, None] = {}  # oldest first
         self._sweeper: asyncio.TimerHandle | None = None

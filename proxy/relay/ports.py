@@ -12,11 +12,9 @@ Clock = Callable[[], float]
 
 
 class Wire(Protocol):
-    @property
-    def write(self) -> Callable[[bytes], None]: ...
+    def write(self, data: bytes) -> None: ...
 
-    @property
-    def write_soon(self) -> Callable[[bytes], None]:
+    def write_soon(self, data: bytes) -> None:
         """Like write, but it may wait until the other calls that are ready now have been handled."""
 
     def pause(self) -> None:

@@ -10,9 +10,9 @@ from probes.errors import InputError
 from proxy.address import HostPort
 from proxy.relay import conversation
 from proxy.relay.client import ClientProtocol
-from proxy.relay.outbox import Batch
 from proxy.relay.pool import Pool
 from proxy.relay.router import Router
+from proxy.relay.turn import Turn
 from proxy.routes import Route
 from proxy.tap import Observer
 
@@ -25,7 +25,7 @@ class Relay:
     def __init__(self, routes: Sequence[Route], observer: Observer, secret: str) -> None:
         self.observer = observer
         self.router = Router(secret)
-        self.batch = Batch()
+        self.turn = Turn()
         self._pools: dict[Route, Pool] = {}
         self._clients: set[ClientProtocol] = set()
         self._server: asyncio.Server | None = None
@@ -99,7 +99,7 @@ class Relay:
 
     def _new_pool(self, route: Route) -> Pool:
         try:
-            return Pool(route, self._is_door)
+            return Pool(route, self._is_door, self.turn)
         except (ValueError, OSError) as error:
             raise InputError(f"route {route.name!r}: {error}") from None
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from time import monotonic, time
 
-import msgspec
-
 from proxy.telemetry.record import Record
+from shadow.classify import may_be_llm_call
 from shadow.exchange import Ending, Exchange, Headers
 from shadow.outcomes import Outcome
 from shadow.reading import Shape
@@ -28,30 +27,34 @@ class Buffers:
         self.total -= size
 
 
-class Capture(msgspec.Struct, eq=False, gc=False):
-    route: str
-    source: str
-    _method: bytes
-    _target: bytes
-    _headers: Headers
-    _request: list[bytes] | None
-    _buffers: Buffers
-    _ended: Callable[["Capture"], None]
-    _started: float
-    request_size: int = 0
-    response_size: int = 0
-    record: Record | None = None  # once it has been read
-    _status: int | None = None
-    _response_headers: Headers = ()
-    _response: list[bytes] | None = []
-    _arrivals: list[float] = []
-    # A long stream's earlier chunks and their arrivals. The garbage collector learns to pass over such tuples, whereas
-    # in lists it would visit every chunk of every open stream.
-    _packs: list[tuple[tuple[bytes, ...], tuple[float, ...]]] | None = None
-    # These three are set when it closes.
-    duration: float = 0
-    _time: float = 0
-    _ending: Ending = Ending.PROXY_FAILED
+class Capture:
+    duration: float  # these three are set when it closes
+    _time: float
+    _ending: Ending
+
+    def __init__(
+        self,
+        route: str,
+        source: str,
+        method: bytes,
+        target: bytes,
+        headers: Headers,
+        buffers: Buffers,
+        ended: Callable[["Capture"], None],
+    ) -> None:
+        self.route, self.source = route, source
+        self.request_size = self.response_size = 0
+        self.record: Record | None = None  # once it has been read
+        self._method, self._target, self._headers = method, target, headers
+        self._buffers, self._ended, self._started = buffers, ended, monotonic()
+        self._request: list[bytes] | None = [] if may_be_llm_call(method, target) else None
+        self._status: int | None = None
+        self._response_headers: Headers = ()
+        self._response: list[bytes] | None = []
+        self._arrivals: list[float] = []
+        # A long stream's earlier chunks and their arrivals. The garbage collector learns to pass over such tuples,
+        # whereas in lists it would visit every chunk of every open stream.
+        self._packs: list[tuple[tuple[bytes, ...], tuple[float, ...]]] | None = None
 
     def request_data(self, data: bytes) -> None:
         if self._request is not None:

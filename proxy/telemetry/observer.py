@@ -19,7 +19,7 @@ from proxy.telemetry.record import Consumer
 from proxy.telemetry.redaction import Redactor
 from proxy.telemetry.settings import ObserveSettings
 from proxy.telemetry.unwatched import NULL_TAP
-from shadow.classify import may_be_llm_call, read_calls
+from shadow.classify import read_calls
 from shadow.classify.call import Opened
 from shadow.classify.refusal import Refusals
 from shadow.exchange import Headers
@@ -69,8 +69,7 @@ class CallObserver:
     def open(self, route: str, source: str, method: bytes, target: bytes, headers: Headers) -> Tap:
         if not self._enabled:
             return NULL_TAP
-        request: list[bytes] | None = [] if may_be_llm_call(method, target) else None
-        call = Capture(route, source, method, target, headers, request, self._buffers, self._ended, monotonic())
+        call = Capture(route, source, method, target, headers, self._buffers, self._ended)
         self._open.add(call)
         return call
 

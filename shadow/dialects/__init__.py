@@ -41,11 +41,14 @@ PROBE_APIS: dict[str, ProbeApi] = {dialect.api: dialect for dialect in DIALECTS 
 
 _PATHS = [(re.compile(f"(?:{dialect.path})/?$"), dialect) for dialect in DIALECTS]
 _LONGEST_SUFFIX = 512
+_QUERY = ord("?")
 
 
 def recognise(method: bytes, target: bytes) -> tuple[Dialect | None, str | None]:
     """The call's dialect, if it asks a model for something, and the model that its path names."""
-    return _by_path(target.partition(b"?")[0][-_LONGEST_SUFFIX:]) if method == b"POST" else (None, None)
+    if _QUERY in target or len(target) > _LONGEST_SUFFIX:
+        target = target.partition(b"?")[0][-_LONGEST_SUFFIX:]
+    return _by_path(target) if method == b"POST" else (None, None)
 
 
 @lru_cache(maxsize=512)
