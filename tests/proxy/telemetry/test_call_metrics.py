@@ -1,3 +1,7 @@
+import random
+import string
+import uuid
+
 import pytest
 import uvloop
 from hypothesis import given
@@ -101,6 +105,57 @@ def test_a_well_known_model_is_named_at_its_first_call_after_junk():
         metrics.add(record(f"junk-{number}"))
     metrics.add(record("claude-sonnet-4-5", Outcome.OVERLOADED))
     assert scrape(metrics).total("calls_total", model="claude-sonnet-4-5") == 1
+
+
+def numbered(dice):
+    return f"junk-{dice.randrange(10**9)}"
+
+
+def hashed(dice):
+    return f"gpt-4o-{uuid.UUID(int=dice.getrandbits(128))}"
+
+
+def lettered(dice):
+    return "gpt-" + "".join(dice.choices(string.ascii_lowercase, k=12))
+
+
+def flood(metrics, junk, count, seed=0):
+    dice = random.Random(seed)
+    for _ in range(count):
+        metrics.add(record(junk(dice)))
+
+
+@pytest.mark.parametrize("name", ["in-house", "gpt-5-mini"])
+@pytest.mark.parametrize(
+    ("junk", "scraped", "calls"), [(numbered, False, 1), (hashed, False, 1), (lettered, True, 1), (lettered, False, 2)]
+)
+def test_a_new_model_keeps_its_first_calls_after_a_flood_that_was_answered(junk, scraped, calls, name):
+    metrics = fresh()
+    flood(metrics, junk, 3000)
+    if scraped:
+        scrape(metrics)
+    for _ in range(calls):
+        metrics.add(record(name))
+    seen = scrape(metrics)
+    assert (seen.total("calls_total", model=name), seen.total("calls_total")) == (calls, 3000 + calls)
+
+
+def test_a_model_called_once_in_the_midst_of_a_flood_is_named():
+    metrics = fresh()
+    flood(metrics, numbered, 3000)
+    metrics.add(record("in-house"))
+    flood(metrics, numbered, 3000, seed=1)
+    assert scrape(metrics).total("calls_total", model="in-house") == 1
+
+
+def test_junk_that_drips_in_between_scrapes_does_not_raise_the_price_of_a_place():
+    metrics = fresh()
+    for seed in range(120):
+        flood(metrics, lettered, 1, seed)
+        next(metrics.collect())
+    for _ in range(4):
+        metrics.add(record("in-house"))
+    assert scrape(metrics).total("calls_total", model="in-house") == 4
 
 
 def test_a_steady_model_is_named_in_the_midst_of_junk_that_is_retried():
