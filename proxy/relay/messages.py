@@ -136,11 +136,8 @@ class Reader:
                 raise RelayError(Failure.MALFORMED)
             message.http10 = True
         if b"transfer-encoding" in noted:
-            if (
-                noted[b"transfer-encoding"].strip().lower() != b"chunked"
-                or message.http10
-                or b"content-length" in noted
-            ):
+            coding = noted[b"transfer-encoding"].rstrip(b" ").lower()  # after a tab, the parser would see no chunks
+            if coding != b"chunked" or message.http10 or b"content-length" in noted:
                 raise RelayError(Failure.MALFORMED)
             message.chunked = True
             self._fields = message.trailers = []

@@ -1,7 +1,6 @@
 """The connection logic alone, driven by scripts of wire events and a clock that the test turns."""
 
 import gc
-import json
 from itertools import pairwise
 
 import h11
@@ -10,99 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from proxy.relay.call import Call
-from proxy.relay.conversation import CLOSING_SECONDS, HEAD_SECONDS, IDLE_SECONDS, Conversation
+from proxy.relay.conversation import CLOSING_SECONDS, HEAD_SECONDS, IDLE_SECONDS
 from proxy.relay.messages import MAX_HEAD, Message, ResponseReader
-from proxy.relay.router import Router
-from proxy.routes import Route
 from shadow.exchange import Ending
-from tests.support.relay_door import SECRET, Recorder
+from tests.support.relay_script import GET, H2C, HANDSHAKE, SWITCH, UPLOAD, Script
 from tests.support.upstream import LAST_CHUNK, OK, STREAM, answer, chunk, post
-
-GET = b"GET / HTTP/1.1\r\nHost: up\r\n\r\n"
-UPLOAD = b"POST / HTTP/1.1\r\nHost: up\r\nTransfer-Encoding: chunked\r\n\r\n"
-HANDSHAKE = b"GET / HTTP/1.1\r\nHost: up\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
-SWITCH = b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
-H2C = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAEAAEAA\r\n"
-
-
-class Wire:
-    """A client or a line that remembers what was done to it."""
-
-    dialling = False
-
-    def __init__(self, call=None):
-        self.call = call
-        self.writes = []
-        self.paused = False
-        self.ends = []
-
-    @property
-    def sent(self):
-        return b"".join(self.writes)
-
-    def write(self, data):
-        assert not self.ends
-        self.writes.append(data)
-
-    write_soon = write
-
-    def pause(self):
-        self.paused = True
-
-    def resume(self):
-        self.paused = False
-
-    def __getattr__(self, name):
-        assert name in ("close", "abort", "linger", "reset", "release")
-        return lambda *_: self.ends.append(name)
-
-
-class FakeUpstream:
-    host, origin = b"up", b""
-
-    def __init__(self, route, lines):
-        self.route, self.proxy_headers, self._lines = route, [], lines
-
-    def acquire(self, call):
-        self._lines.append(Wire(call))
-        return self._lines[-1]
-
-
-class Script:
-    def __init__(self, *pieces, routes=({"name": "main"},)):
-        self.now = 0
-        self.client, self.lines, self.observer = Wire(), [], Recorder()
-        router = Router(SECRET)
-        router.update(FakeUpstream(Route(**{"upstream": "http://up"} | route), self.lines) for route in routes)
-        self.conversation = Conversation(self.client, router, self.observer, lambda: self.now)
-        self.up(*pieces)
-
-    @property
-    def line(self):
-        return self.lines[-1]
-
-    @property
-    def endings(self):
-        return [seen.ending for seen in self.observer.calls if seen.endings]
-
-    @property
-    def error(self):
-        return json.loads(self.client.sent.rpartition(b"\r\n\r\n")[2])["error"]["type"].removeprefix("sidecanary_")
-
-    def up(self, *pieces):
-        for data in pieces:
-            self.conversation.client_data(data)
-
-    def down(self, *pieces):
-        line = self.line
-        for data in pieces:
-            if not line.ends:
-                line.call.upstream_data(data)
-        return self
-
-    def wait(self, seconds):
-        self.now += seconds
-        self.conversation.check_time()
 
 
 def test_a_call_costs_one_write_each_way():
@@ -228,8 +139,10 @@ def test_a_declined_websocket_smuggles_nothing():
         b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nX: " + b"x" * MAX_HEAD,
+        STREAM.replace(b"chunked", b"chunked\t"),
+        OK.replace(b"1.1", b"2.0"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_an_unreadable_response_is_a_502(response):
     script = Script(GET).down(response[:20], response[20:], b"x" * 20)
@@ -287,7 +200,11 @@ def test_an_early_answer_is_relayed_and_the_rest_of_the_upload_discarded():
         (post().replace(b": 2", b": +2"), "malformed"),
         (UPLOAD.replace(b"chunked", b"gzip, chunked"), "malformed"),
         (UPLOAD.replace(b"chunked", b"xchunked"), "malformed"),
+        (UPLOAD.replace(b"chunked\r\n", b"chunked\t\r\n" + H2C), "malformed"),
         (UPLOAD.replace(b"1.1", b"1.0"), "malformed"),
+        (UPLOAD.replace(b"1.1", b"1.0\r\nProxy-Connection: keep-alive"), "malformed"),
+        (GET.replace(b"1.1", b"2.0"), "malformed"),
+        (GET.replace(b"1.1", b"0.9"), "malformed"),
         (UPLOAD + b"zz\r\n", "malformed"),
         (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "malformed"),
         (b"\x16\x03\x01\x02\x00", "malformed"),
