@@ -18,7 +18,7 @@ from proxy.worker.link import Kind, Messages
 from shadow.classify.call import Opened
 from shadow.outcomes import Outcome, Tier
 
-GATHER_SECONDS = 0.25  # waking the worker costs as much as ten calls
+GATHER_SECONDS = 0.25  # waking the worker costs as much as several calls
 
 log = logging.getLogger(__name__)
 

@@ -90,6 +90,8 @@ class Group(msgspec.Struct, omit_defaults=True):
         if self.lots:
             self.lots = [self.lots[0], *(lot for lot in self.lots[1:] if lot.until <= onset)]
             self.reference = sum(self.lots, Profile())
+            signals = signals_of(self.reference)  # one that it no longer has enough of could never clear
+            self.alarms = {key: alarm for key, alarm in self.alarms.items() if signal_of(key) in signals}
         self.filling = Profile()
 
     def accepted(self, now: float) -> "Group":

@@ -84,8 +84,8 @@ class Yardstick:
         known, behind, least = self._reference.marks[signal], self._totals[signal], LEAST_TOLERANCE[signal]
         opened = _open(signal, open_keys)
         # A mark that the reference lacks may be among its others, and new models are checked together.
-        marks = known.keys() if MANY in known or signal == SERVED_MODEL else known.keys() | seen.keys() | opened
-        for mark in marks:
+        new = () if MANY in known or signal == SERVED_MODEL else seen
+        for mark in opened.union(known, new):
             hits, usual = seen.get(mark, 0), known.get(mark, 0) / behind
             rise = hits / calls - usual
             if (abs(rise) > least or mark in opened) and mark != MANY:

@@ -42,3 +42,9 @@ def test_a_swap_on_one_call_in_twenty_warns(before, sightings, within):
 @pytest.mark.parametrize("share", [0.001, 0.005, 0.02])
 def test_a_rare_fallback_that_was_always_there_is_quiet(share):
     assert not any(fed(FALLBACK, seed, (4000, share))[1] for seed in range(15))
+
+
+def test_a_swap_clears_even_if_it_had_begun_to_join_the_reference():
+    for seed in range(30):
+        group, raised = fed(FALLBACK, seed, (370, 0), (10, 0.1), (60, 0.5), (1000, 0))
+        assert raised and not group.alarms
