@@ -1,11 +1,12 @@
-"""The HTTPS_PROXY door: mitmproxy, run inside the relay process.
+"""The HTTPS_PROXY door, which runs inside the relay process.
 
 A connection to a route's host and port is *intercepted*: the door ends its TLS with a certificate signed by the
 *authority*, a CA that the app must trust. Any other connection is *tunnelled*: its bytes pass unread. A *bundle* is the
 file of CAs that the app trusts: the public roots and the authority.
 
-mitmproxy's layers speak TLS and HTTP/2 with the app, in a *session*. Each call then crosses a socket *pair* to the
-*inner* relay, which is the base-URL door's logic, so both doors dial, time out, fail and observe in one way.
+Every call goes through the *inner* relay, which is the base-URL door's logic, so both doors dial, time out, fail and
+observe in one way. It takes over a connection that speaks HTTP/1.1. mitmproxy's layers read HTTP/2, and requests that
+name their own origin, in a *session*, from which each call crosses a socket *pair*.
 """
 
 import importlib.util

@@ -4,15 +4,15 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 
-from probes.errors import InputError
 from proxy.intercept.authority import Authority
 from proxy.intercept.identities import Identities
-from proxy.intercept.inner import InnerRelay
+from proxy.intercept.inner import InnerClient, InnerRelay
 from proxy.intercept.session import Session
 from proxy.intercept.settings import InterceptSettings
+from proxy.intercept.tls import AppTls
 from proxy.intercept.tunnel import dial_tunnel, reset, splice
 from proxy.relay.conversation import CLOSING_SECONDS, HEAD_SECONDS
 from proxy.relay.failures import Failure, RelayError
@@ -39,7 +39,8 @@ class InterceptDoor:
         self._server: asyncio.Server | None = None
         self._clients: dict[asyncio.Task[None], asyncio.StreamWriter] = {}
         self._sessions: set[Session] = set()
-        self._silent: set[asyncio.StreamWriter] = set()  # yet to say where they want to go
+        self._silent: set[asyncio.StreamWriter] = set()  # yet to say where they want to go, or to finish a handshake
+        self._draining = False
 
     async def start(self) -> int:
         """Returns the bound port."""
@@ -47,14 +48,10 @@ class InterceptDoor:
             self._server = await asyncio.start_server(self._accept, *self._listen, limit=MAX_HEAD, backlog=BACKLOG)
         except OSError as error:
             raise self._listen.cannot_listen(error) from None
-        try:
-            self._relay.stand_behind(self._server)
-        except InputError:
-            self._server.close()
-            raise
+        port = self._relay.stand_behind(self._server)
         if self._expired():
             log.error("the HTTPS_PROXY door's CA has expired, so TLS is tunnelled and no call in it is observed")
-        return int(self._server.sockets[0].getsockname()[1])
+        return port
 
     def update(self, routes: Sequence[Route]) -> None:
         """New calls take the new routes, but an open tunnel stays one. On an InputError nothing has changed."""
@@ -63,6 +60,7 @@ class InterceptDoor:
     async def drain(self, seconds: float) -> None:
         """Takes no more connections, gives open calls and tunnels this long, and then breaks them."""
         deadline = time.monotonic() + seconds
+        self._draining = True
         if self._server is not None:
             self._server.close()
         await asyncio.sleep(0)  # a connection that has just been accepted joins
@@ -105,10 +103,18 @@ class InterceptDoor:
         finally:
             writer.transport.abort()
 
-    async def _read_head(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bytes:
+    @asynccontextmanager
+    async def _opening(self, writer: asyncio.StreamWriter) -> AsyncIterator[None]:
         self._silent.add(writer)
         try:
             async with asyncio.timeout(HEAD_SECONDS):
+                yield
+        finally:
+            self._silent.discard(writer)
+
+    async def _read_head(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bytes:
+        try:
+            async with self._opening(writer):
                 if not (start := await reader.readexactly(1)).isalpha():  # such as TLS, from HTTPS_PROXY=https://
                     raise self._refusal(Failure.MALFORMED)
                 return start + await reader.readuntil(b"\r\n\r\n")
@@ -116,8 +122,6 @@ class InterceptDoor:
             raise self._refusal(Failure.SLOW_CLIENT) from None
         except asyncio.LimitOverrunError:
             raise self._refusal(Failure.HEAD_TOO_LARGE) from None
-        finally:
-            self._silent.discard(writer)
 
     def _refusal(self, failure: Failure, detail: str = "") -> RelayError:
         self._relay.observer.rejected(failure.reason)
@@ -125,14 +129,15 @@ class InterceptDoor:
 
     async def _direct(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, head: bytes) -> None:
         if not head.startswith(b"CONNECT "):
-            await self._intercept(Session(reader, writer, self._relay, self._identities, None, head))
+            with self._session(reader, writer) as session:
+                await session.serve_proxy_requests(head)
             return
         url = self._destination(head)
-        routes = self._relay.routes_to(url.host, url.port)
+        origin = next((pool.route.url for pool in self._relay.pools_to(url)), None)
         # Past its CA's end, interception would fail every call. The app matters more than the watching.
-        if routes and not (routes[0].url.scheme == "https" and self._expired()):
+        if origin and not (origin.scheme == "https" and self._expired()):
             writer.write(ESTABLISHED)
-            await self._intercept(Session(reader, writer, self._relay, self._identities, routes[0].url))
+            await self._intercept(reader, writer, origin)
         else:
             dialled = await dial_tunnel(url, self._relay.is_door)
             if not writer.is_closing():
@@ -145,9 +150,30 @@ class InterceptDoor:
                 return parse_url(f"https://{match[1].decode()}")
         raise self._refusal(Failure.MALFORMED, "CONNECT needs a host and a port")
 
-    async def _intercept(self, session: Session) -> None:
-        self._sessions.add(session)
+    async def _intercept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, origin: Url) -> None:
+        tls = AppTls(self._identities.pose_as(origin.host)) if origin.scheme == "https" else None
+        if tls and not await self._shake_hands(reader, writer, tls):
+            if not self._draining:  # or it is not the app that broke off
+                self._identities.note_distrust(origin.host)
+                self._relay.observer.rejected("client_tls")
+        elif tls and tls.http2:
+            with self._session(reader, writer) as session:
+                await session.serve_http2(origin, tls)
+        else:
+            # mitmproxy's HTTP/1.1 takes a 1xx for the final response, stops at trailers and has no limit on headers.
+            await InnerClient(self._relay, origin, tls).take_over(reader, writer)
+
+    async def _shake_hands(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, tls: AppTls) -> bool:
         try:
-            await session.serve()
+            async with self._opening(writer):
+                return await tls.shake_hands(reader, writer)
+        except OSError:
+            return False
+
+    @contextmanager
+    def _session(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Iterator[Session]:
+        self._sessions.add(session := Session(reader, writer, self._relay))
+        try:
+            yield session
         finally:
             self._sessions.discard(session)

@@ -1,4 +1,4 @@
-"""The door's side of TLS with the app."""
+"""Whom the door poses as."""
 
 import logging
 import time

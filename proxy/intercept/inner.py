@@ -1,20 +1,18 @@
-"""The inner relay: the base-URL door's logic, reached over socket pairs, with no port of its own."""
+"""The inner relay: the base-URL door's logic, with no port of its own, and routes that are found by origin."""
 
 import asyncio
 import socket
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from proxy.relay.call import Call
 from proxy.relay.client import ClientProtocol
-from proxy.relay.conversation import Conversation
 from proxy.relay.failures import Failure, RelayError
 from proxy.relay.messages import Message
 from proxy.relay.pool import Pool
-from proxy.relay.ports import Line, Upstream
-from proxy.relay.router import Router
+from proxy.relay.ports import Direction, Line
 from proxy.relay.server import Relay
+from proxy.relay.turn import Cipher
 from proxy.routes import Route, Url
 from proxy.tap import Observer, Tap
 from proxy.telemetry.unwatched import NULL_TAP
@@ -27,32 +25,26 @@ class InnerRelay(Relay):
     def __init__(self, routes: Sequence[Route], observer: Observer) -> None:
         super().__init__(routes, observer, secret="")
 
-    def stand_behind(self, server: asyncio.Server) -> None:
-        """Takes the door's addresses for its own, so that nothing is ever sent back to them."""
-        self._addresses = {sock.getsockname()[:2] for sock in server.sockets}
-        self._refuse_loops(list(self._pools))
-
-    def is_door(self, sock: socket.socket) -> bool:
-        return self._is_door(sock)
-
     @property
     def routes(self) -> list[Route]:
         return list(self._pools)
 
-    def routes_to(self, host: str, port: int) -> list[Route]:
-        return [r for r in self._pools if (r.url.host.rstrip("."), r.url.port) == (host.rstrip("."), port)]
+    def pools_to(self, url: Url) -> list[Pool]:
+        """Those with its host and port."""
+        host, pools = url.host.rstrip("."), self._pools.items()
+        return [pool for route, pool in pools if route.url.port == url.port and route.url.host.rstrip(".") == host]
 
-    def route_for(self, origin: Url, path: str) -> Route | None:
+    def pool_for(self, origin: Url, path: str) -> Pool | None:
         """Among routes to one origin, that with the longest upstream path above this one, or else the first."""
-        routes = [route for route in self.routes_to(origin.host, origin.port) if route.url.scheme == origin.scheme]
-        above = [route for route in routes if f"{path.partition('?')[0]}/".startswith(f"{route.url.path}/")]
-        return max(above, key=lambda route: len(route.url.path), default=routes[0] if routes else None)
+        pools = [pool for pool in self.pools_to(origin) if pool.route.url.scheme == origin.scheme]
+        if len(pools) < 2:
+            return pools[0] if pools else None
+        above = [pool for pool in pools if f"{path.partition('?')[0]}/".startswith(f"{pool.route.url.path}/")]
+        return max(above, key=lambda pool: len(pool.route.url.path), default=pools[0])
 
-    def pool_for(self, route: Route | None, origin: Url) -> Pool:
-        if route is not None:
-            return self._pools[route]
+    def pool_of_one(self, origin: Url) -> Pool:
         try:
-            pool = Pool(Route(name="none", upstream=origin.origin), self._is_door, self.turn)
+            pool = Pool(Route(name="none", upstream=origin.origin), self.is_door, self.turn)
         except ValueError as error:
             raise RelayError(Failure.EGRESS_PROXY, str(error)) from None
         pool.close()  # it serves one call and keeps nothing
@@ -73,7 +65,7 @@ class AsAddressed:
         return self.pool.acquire(call)
 
 
-class OriginRouter(Router):
+class OriginRouter:
     """Sends one connection's calls to the origin that the app named, and shows the observer those that have a route."""
 
     def __init__(self, relay: InnerRelay, origin: Url) -> None:
@@ -81,10 +73,10 @@ class OriginRouter(Router):
         self._origin = origin
         self._watched = False
 
-    def direct(self, request: Message) -> tuple[Upstream, bytes, str]:
-        route = self._relay.route_for(self._origin, request.line.decode("latin-1"))
-        pool = self._relay.pool_for(route, self._origin)
-        self._watched = route is not None
+    def direct(self, request: Message) -> Direction:
+        pool = self._relay.pool_for(self._origin, request.line.decode("latin-1"))
+        self._watched = pool is not None
+        pool = pool or self._relay.pool_of_one(self._origin)
         host = request.noted.get(b"host", pool.host)
         return AsAddressed(pool.route, host, pool.origin, pool.proxy_headers, pool), request.line, SOURCE
 
@@ -96,37 +88,30 @@ class OriginRouter(Router):
 
 
 class InnerClient(ClientProtocol):
-    """The inner relay's end of a socket pair. It tells the other end what a socket pair cannot carry."""
+    """A connection to the inner relay: the app's own, or one end of a socket pair."""
 
-    def __init__(self, relay: InnerRelay, origin: Url) -> None:
-        super().__init__(relay)
-        self.lingering = False
-        self.was_reset = False
-        self.on_close: Callable[[], object] = lambda: None
-        self._router = OriginRouter(relay, origin)
+    _streams: asyncio.BaseProtocol | None = None
 
-    @property
-    def upgraded(self) -> bool:
-        """If so, what the client sent before it closed is still owed to the upstream."""
-        return self.conversation.call is not None and self.conversation.call.tunnelled
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        super().connection_made(transport)
-        draining = self.conversation.draining
-        self.conversation = Conversation(self, self._router, self._router, time.monotonic)
-        self.conversation.draining = draining
-
-    def connection_lost(self, error: Exception | None) -> None:
-        super().connection_lost(error)
-        self.on_close()
-
-    def linger(self) -> None:
-        self.lingering = True
-        super().linger()
-
-    def reset(self) -> None:
-        self.was_reset = True
-        self.close()
+    def __init__(self, relay: InnerRelay, origin: Url, tls: Cipher | None = None) -> None:
+        router = OriginRouter(relay, origin)
+        super().__init__(relay, router, router, tls)
 
     async def accept(self, sock: socket.socket) -> None:
         await asyncio.get_running_loop().connect_accepted_socket(lambda: self, sock)
+
+    async def take_over(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """With whatever the streams, or TLS, have read ahead. Returns once the connection has closed."""
+        reader.feed_eof()
+        early = await reader.read()
+        if not writer.is_closing():
+            self._streams = writer.transport.get_protocol()
+            writer.transport.set_protocol(self)
+            self.receive_soon(early, self._turn.clients)
+            self.connection_made(writer.transport)
+            self._transport.resume_reading()  # the streams stop at a half-close, which must be seen again
+        await writer.wait_closed()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        super().connection_lost(error)
+        if self._streams is not None:
+            self._streams.connection_lost(None)

@@ -86,11 +86,11 @@ class RelayedLeg(Leg):
         self, context: Context, first: wire.RequestHeaders, relay: InnerRelay, origin: Url, held: Callable[[], bool]
     ) -> None:
         super().__init__(context, first, held)
-        self._inner = InnerClient(relay, origin)
+        self._relay, self._origin = relay, origin
         self._request = Message()
 
     async def _accept(self, sock: socket.socket) -> None:
-        await self._inner.accept(sock)
+        await InnerClient(self._relay, self._origin).accept(sock)
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         request = self._request

@@ -12,9 +12,7 @@ from proxy.relay.sockets import HIGH_WATER
 class Pair(Server):
     """A socket pair, whose far end is given to `accept`."""
 
-    def __init__(
-        self, accept: Callable[[socket.socket], Awaitable[None]], held: Callable[[], bool] = lambda: False
-    ) -> None:
+    def __init__(self, accept: Callable[[socket.socket], Awaitable[None]], held: Callable[[], bool]) -> None:
         super().__init__(address=None)
         self.held = held  # whether reading from it should wait
         self._accept = accept

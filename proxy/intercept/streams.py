@@ -107,8 +107,8 @@ class Streams(Layer):
             yield from self._collect(leg, leg.fail(failure, "" if origin else "this port is a proxy, not a base URL"))
             self._relay.observer.rejected(failure.reason)
             return
-        if needs_http2(request) and (route := self._relay.route_for(origin, request.path)):
-            leg = DirectLeg(self.context, first, self._relay, route, held)
+        if needs_http2(request) and (pool := self._relay.pool_for(origin, request.path)):
+            leg = DirectLeg(self.context, first, self._relay, pool.route, held)
         else:
             leg = RelayedLeg(self.context, first, self._relay, origin, held)
         self._legs[stream_id] = self._by_pair[leg.pair] = leg

@@ -6,8 +6,10 @@ import time
 from typing import TYPE_CHECKING
 
 from proxy.relay.conversation import Conversation
+from proxy.relay.ports import Director
 from proxy.relay.sockets import HUNG_UP, abort, reset_on_close, watch
-from proxy.relay.turn import FULL_READ, SocketWire
+from proxy.relay.turn import FULL_READ, Cipher, SocketWire
+from proxy.tap import Observer
 
 if TYPE_CHECKING:
     from proxy.relay.server import Relay
@@ -18,8 +20,10 @@ HANGUP_SECONDS = 0.05  # how often a client that is not being read is checked fo
 class ClientProtocol(SocketWire):
     """One timer serves every deadline. It looks again at least once per shortest timeout, so calls never touch it."""
 
-    def __init__(self, relay: "Relay") -> None:
+    def __init__(self, relay: "Relay", router: Director, observer: Observer, tls: Cipher | None = None) -> None:
         super().__init__(relay.turn)
+        self.conversation = Conversation(self, router, observer, time.monotonic)
+        self._tls = tls
         self._relay = relay
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
@@ -29,7 +33,6 @@ class ClientProtocol(SocketWire):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
         self._socket = transport.get_extra_info("socket")
-        self.conversation = Conversation(self, self._relay.router, self._relay.observer, time.monotonic)
         self.check_time()
         self._relay.joined(self)
 
@@ -37,12 +40,14 @@ class ClientProtocol(SocketWire):
         if self._unread or self.conversation.call is None:
             self.receive_soon(data, self._turn.clients)
         else:
-            self.receive(data)
+            self.receive(data if self._tls is None else self._tls.unseal(data))
         if len(data) >= FULL_READ:
             self.give_way()
 
     def receive(self, data: bytes) -> None:
         self.conversation.client_data(data)
+        if self._tls is not None and self._tls.ended:
+            self._hung_up()
 
     def pause_writing(self) -> None:
         self.conversation.client_blocked(True)
@@ -51,9 +56,14 @@ class ClientProtocol(SocketWire):
         self.conversation.client_blocked(False)
 
     def eof_received(self) -> None:
-        # A half-close cannot be told from a full one, so it is leaving too. An answer that is whole still goes out.
         self._turn.finish()
-        if self.conversation.call is not None:
+        self._hung_up()
+
+    def _hung_up(self) -> None:
+        """A half-close cannot be told from a full one, so it is leaving too. An answer that is whole still goes out."""
+        if self.conversation.call is None:
+            self.close()
+        else:
             self._transport.abort()
 
     def connection_lost(self, error: Exception | None) -> None:

@@ -3,8 +3,7 @@
 from proxy.relay.call import Call
 from proxy.relay.failures import Failure, RelayError
 from proxy.relay.messages import RequestReader, ResponseReader
-from proxy.relay.ports import Client, Clock
-from proxy.relay.router import Router
+from proxy.relay.ports import Client, Clock, Director
 from proxy.tap import Observer
 
 HEAD_SECONDS = 60.0  # for a request's whole head, however it trickles in
@@ -14,7 +13,7 @@ CLOSING_SECONDS = 60.0  # for a client to take its last bytes
 
 
 class Conversation:
-    def __init__(self, client: Client, router: Router, observer: Observer, clock: Clock) -> None:
+    def __init__(self, client: Client, router: Director, observer: Observer, clock: Clock) -> None:
         self.client = client
         self.clock = clock
         self.call: Call | None = None

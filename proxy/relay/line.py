@@ -21,6 +21,7 @@ FLUSH_SECONDS = 30  # for an upstream to take a tunnel's last bytes
 
 class LineProtocol(SocketWire):
     _dialled: Dialled
+    _tls: Tls | None
 
     def __init__(self, pool: "Pool", dialler: Dialler, call: Call) -> None:
         super().__init__(pool.turn)
@@ -28,7 +29,6 @@ class LineProtocol(SocketWire):
         self.dialling = True
         self.born_at = self.idle_since = time.monotonic()
         self._pool = pool
-        self._tls: Tls | None = None
         self._task = asyncio.create_task(self._dial(dialler))
 
     async def _dial(self, dialler: Dialler) -> None:
@@ -63,10 +63,6 @@ class LineProtocol(SocketWire):
             self.receive(data if self._tls is None else self._tls.unseal(data))
         if len(data) >= FULL_READ:
             self.give_way()
-
-    def take_unread(self) -> bytes:
-        data, self._unread = self._unread, b""
-        return data if self._tls is None else self._tls.unseal(data)
 
     def receive(self, data: bytes) -> None:
         if data:
@@ -125,10 +121,6 @@ class LineProtocol(SocketWire):
             self.write(data)
         else:
             super().write_soon(data)
-
-    def take_unsent(self) -> bytes:
-        data, self._unsent = self._unsent, b""
-        return data if self._tls is None else self._tls.seal(data)
 
     def pause(self) -> None:
         if not self.dialling:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
+from proxy.relay.messages import Message
 from proxy.routes import Route
 
 if TYPE_CHECKING:
@@ -54,3 +55,11 @@ class Upstream(Protocol):
     proxy_headers: list[tuple[bytes, bytes]]
 
     def acquire(self, call: "Call") -> Line: ...
+
+
+Direction = tuple[Upstream, bytes, str]  # the upstream, the target to send it, and the call's source
+
+
+class Director(Protocol):
+    def direct(self, request: Message) -> Direction:
+        """Unlike the rest, it raises: a RelayError, for a request that has nowhere to go."""

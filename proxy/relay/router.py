@@ -6,12 +6,10 @@ from functools import lru_cache
 
 from proxy.relay.failures import Failure, RelayError
 from proxy.relay.messages import Message
-from proxy.relay.ports import Upstream
+from proxy.relay.ports import Direction, Upstream
 from shadow.marks import SOURCE_HEADER
 
 REMEMBERED = 256  # targets, and bytes in each: an app asks for the same few again and again
-
-Direction = tuple[Upstream, bytes, str]  # the upstream, the target to send it, and the call's source
 
 
 class Router:

@@ -24,7 +24,7 @@ EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 class Relay:
     def __init__(self, routes: Sequence[Route], observer: Observer, secret: str) -> None:
         self.observer = observer
-        self.router = Router(secret)
+        self._router = Router(secret)
         self.turn = Turn()
         self._pools: dict[Route, Pool] = {}
         self._clients: set[ClientProtocol] = set()
@@ -36,20 +36,24 @@ class Relay:
 
     async def start(self, host: str, port: int) -> int:
         """Returns the bound port."""
-        _allow_descriptors()
         try:
             self._server = await asyncio.get_running_loop().create_server(
-                lambda: ClientProtocol(self), host, port, backlog=BACKLOG
+                lambda: ClientProtocol(self, self._router, self.observer), host, port, backlog=BACKLOG
             )
         except OSError as error:
             raise HostPort(host, port).cannot_listen(error) from None
-        self._addresses = {sock.getsockname()[:2] for sock in self._server.sockets}
+        return self.stand_behind(self._server)
+
+    def stand_behind(self, server: asyncio.Server) -> int:
+        """Nothing is ever sent back to this server's addresses. Returns its port, or closes it on an InputError."""
+        self._addresses = {sock.getsockname()[:2] for sock in server.sockets}
         try:
             self._refuse_loops(list(self._pools))
         except InputError:
-            self._server.close()
+            server.close()
             raise
-        return int(self._server.sockets[0].getsockname()[1])
+        _allow_descriptors()
+        return int(server.sockets[0].getsockname()[1])
 
     def update(self, routes: Sequence[Route]) -> None:
         """New calls take the new routes and open ones go on as they were. On an InputError nothing has changed."""
@@ -58,7 +62,7 @@ class Relay:
         for route in self._pools.keys() - pools.keys():
             self._pools[route].close()
         self._pools = pools
-        self.router.update(pools.values())
+        self._router.update(pools.values())
         self.shortest_timeout = min(
             [conversation.HEAD_SECONDS, conversation.IDLE_SECONDS, conversation.CLOSING_SECONDS]
             + [min(route.timeouts.read, route.timeouts.write) for route in routes]
@@ -99,18 +103,18 @@ class Relay:
 
     def _new_pool(self, route: Route) -> Pool:
         try:
-            return Pool(route, self._is_door, self.turn)
+            return Pool(route, self.is_door, self.turn)
         except (ValueError, OSError) as error:
             raise InputError(f"route {route.name!r}: {error}") from None
 
     def _refuse_loops(self, routes: Sequence[Route]) -> None:
-        """Catches what needs no DNS; `_is_door` catches the rest, at each dial."""
+        """Catches what needs no DNS; `is_door` catches the rest, at each dial."""
         ours = self._addresses | {(EVERY_ADDRESS.get(host, host), port) for host, port in self._addresses}
         for route in routes:
             if ("127.0.0.1" if route.url.host == "localhost" else route.url.host, route.url.port) in ours:
                 raise InputError(f"route {route.name!r}: the upstream {route.url.authority} is this sidecar itself")
 
-    def _is_door(self, sock: socket.socket) -> bool:
+    def is_door(self, sock: socket.socket) -> bool:
         host, port = sock.getpeername()[:2]
         local = host == sock.getsockname()[0] or host.startswith("127.")
         wildcard = "::" if ":" in host else "0.0.0.0"

@@ -7,7 +7,7 @@ a third of the CPU. Only the start of a request or response waits: what follows 
 
 import asyncio
 from collections.abc import Callable
-from typing import cast
+from typing import Protocol, cast
 
 from proxy.relay.sockets import HIGH_WATER
 
@@ -41,10 +41,20 @@ class Turn:
 
 
 def _taken(queue: list["SocketWire"], take: Callable[["SocketWire"], bytes]) -> list[tuple["SocketWire", bytes]]:
-    """Taking is a step of its own, because on a line it runs TLS. It never raises."""
+    """Taking is a step of its own, because it runs TLS. It never raises."""
     taken = [(wire, take(wire)) for wire in queue]
     queue.clear()
     return taken
+
+
+class Cipher(Protocol):
+    """TLS with no I/O, whose handshake is done. Neither method raises."""
+
+    ended: bool
+
+    def seal(self, data: bytes) -> bytes: ...
+
+    def unseal(self, data: bytes) -> bytes: ...
 
 
 class SocketWire(asyncio.Protocol):
@@ -56,6 +66,7 @@ class SocketWire(asyncio.Protocol):
         self._turn = turn
         self._unread = self._unsent = b""
         self._paused = False
+        self._tls: Cipher | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -77,7 +88,7 @@ class SocketWire(asyncio.Protocol):
 
     def take_unread(self) -> bytes:
         data, self._unread = self._unread, b""
-        return data
+        return data if self._tls is None else self._tls.unseal(data)
 
     def pause(self) -> None:
         self._paused = True
@@ -100,8 +111,9 @@ class SocketWire(asyncio.Protocol):
     # Writing.
 
     def write(self, data: bytes) -> None:
-        if self._unsent:
-            data = self.take_unsent() + data
+        if self._unsent or self._tls is not None:
+            self._unsent += data
+            data = self.take_unsent()
         self._transport.write(data)
 
     def write_soon(self, data: bytes) -> None:
@@ -113,7 +125,7 @@ class SocketWire(asyncio.Protocol):
 
     def take_unsent(self) -> bytes:
         data, self._unsent = self._unsent, b""
-        return data
+        return data if self._tls is None else self._tls.seal(data)
 
     def send(self, data: bytes) -> None:
         if data and not self._transport.is_closing():

@@ -4,12 +4,14 @@ import os
 import socket
 import ssl
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 
 from probes.errors import InputError
 from proxy.config import Options, load
 from proxy.routes import Route
+from shadow.exchange import Ending
 from tests.support.processes import eventually, free_port, listening
 from tests.support.upstream import LAST_CHUNK, OK, STREAM, answer, chunk, echo, in_background, post
 
@@ -239,6 +241,41 @@ def test_a_drain_waits_for_tunnels_but_not_for_idle_connections(world):
     drained.result(20)
 
 
+def test_a_drain_neither_waits_for_a_handshake_nor_blames_the_app(world):
+    upstream = world.upstream()
+    door = world.door(world.route(upstream))
+    client = world.peer(door.tunnel("127.0.0.1", upstream.port))
+    door.drain(600)
+    assert (client.rest(), world.observer.rejections) == (b"", [])
+
+
+def test_a_request_that_comes_with_the_connect_is_served(world):
+    upstream = world.upstream(tls=False, serve=echo)
+    client = world.peer(socket.create_connection(("127.0.0.1", world.door(world.route(upstream)).port)))
+    client.send(b"CONNECT 127.0.0.1:%d HTTP/1.1\r\n\r\n" % upstream.port + post(b"early"))
+    assert world.observer.ended().response == b"early"
+
+
+def test_a_request_that_comes_with_the_handshake_s_end_is_served_and_a_close_notify_cancels_it(world):
+    upstream = world.upstream()
+    door = world.door(world.route(upstream))
+    sock, incoming, outgoing = world.enter(door.tunnel("127.0.0.1", upstream.port)), ssl.MemoryBIO(), ssl.MemoryBIO()
+    app = door.context().wrap_bio(incoming, outgoing, server_hostname="127.0.0.1")
+    while True:
+        with suppress(ssl.SSLWantReadError):
+            app.do_handshake()
+            break
+        sock.sendall(outgoing.read())
+        incoming.write(sock.recv(65536))
+    app.write(post(b"early"))
+    sock.sendall(outgoing.read())
+    assert upstream.accept().message().body == b"early"
+    with suppress(ssl.SSLWantReadError):
+        app.unwrap()
+    sock.sendall(outgoing.read())
+    assert world.observer.ended().ending is Ending.CLIENT_LEFT
+
+
 def test_a_tunnel_that_outlasts_the_drain_is_reset(world, door):
     client = world.peer(door.tunnel("127.0.0.1", world.upstream(tls=False).port))
     door.drain(0.01)
@@ -280,8 +317,8 @@ def test_websocket_messages_are_not_kept(websocket):
         tracemalloc.stop()
 
 
-def test_closed_connections_leave_no_descriptors_or_sessions(world):
-    from proxy.intercept.session import Session
+def test_closed_connections_leave_no_descriptors_or_objects(world):
+    from proxy.intercept.inner import InnerClient
 
     upstream = world.upstream(serve=echo)
     door = world.door(world.route(upstream))
@@ -292,12 +329,12 @@ def test_closed_connections_leave_no_descriptors_or_sessions(world):
         client.message()
         client.close()
 
-    def sessions():
+    def objects():
         gc.collect()
-        return sum(type(thing) is Session for thing in gc.get_objects())
+        return sum(type(thing) is InnerClient for thing in gc.get_objects())
 
     visit()
-    descriptors, before = len(os.listdir("/dev/fd")), sessions()
+    descriptors, before = len(os.listdir("/dev/fd")), objects()
     for _ in range(20):
         visit()
-    eventually(lambda: len(os.listdir("/dev/fd")) <= descriptors and sessions() <= before)
+    eventually(lambda: len(os.listdir("/dev/fd")) <= descriptors and objects() <= before)
