@@ -76,7 +76,8 @@ class Tally:
             totals.judged += 1
             if verdict.stability is not None:
                 self._columns.add("stability", time, verdict.stability)
-            for category, distance in verdict.distances.items():
+            # A short round holds only answers that were picked for being odd.
+            for category, distance in verdict.distances.items() if entry.trigger != "glance" else ():
                 self._columns.add(("distance", category), time, distance)
         for notice in {notice.kind: notice for notice in verdict.notices}.values():
             report.notices[notice.kind] = report.notices.get(notice.kind, (0, ""))[0] + 1, notice.summary

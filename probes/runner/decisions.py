@@ -64,7 +64,7 @@ def _settled(rounds: list[Round]) -> list[Round]:
 def _learn_from(rounds: Sequence[Round], plan: Plan) -> dict[str, Kept]:
     baselines: dict[str, Kept] = {}
     for old in reversed(rounds):
-        for result in old.results:
+        for result in old.results[old.ahead if old is rounds[0] else 0 :]:  # its glances may be from before the change
             planned, kept = plan.fixed.get(result.key), baselines.get(result.key)
             if planned and not (kept and kept.baseline.frozen):
                 graded = result if old.suite_hash == plan.hash else planned.graded(result)

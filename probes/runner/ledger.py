@@ -102,6 +102,7 @@ class Ledger:
         replaced = {key: self.index.digests.pop(key, None) for key in baselines}
         for key, kept in baselines.items():
             self.learning.pop(key, None)
+            self.ahead.pop(key, None)  # it may be of the model that the old baseline was for
             if isinstance(kept, str):
                 self.index.digests[key] = kept
             elif kept and kept.baseline.frozen:

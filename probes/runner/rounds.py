@@ -16,6 +16,7 @@ from probes.runner.plan import Plan
 from probes.runner.status import Status
 from probes.runner.summary import note_round, sum_up
 from probes.store.entries import Gap, Round, Trigger
+from probes.verdict.answers import answered
 from probes.verdict.baseline import freeze, learn
 from probes.verdict.replays import flag_replays, stamps
 from probes.version import VERSION
@@ -30,6 +31,8 @@ def run_round(
 ) -> None:
     """A `record` round asks only the probes that are still learning, so it is no news of the others."""
     started = time.time()
+    if trigger != "schedule":
+        ledger.ahead = {}
     asker = Asker(monitor.subject, door, monitor.store, monitor.lease.check)
     results = flag_replays(ledger.stamps, _ask(monitor, ledger, asker, trigger))  # a cache teaches nothing
     now, plan = time.time(), monitor.plan(ledger.index.adaptation)
@@ -58,7 +61,8 @@ def close_round(
     note_round(ledger, plan, spent if plan.needs_adaptation else results, asker)
     sum_up(ledger, monitor.subject, plan, now)
     ledger.stamps = {key: stamp for key, stamp in (ledger.stamps | stamps(results)).items() if key in plan.fixed}
-    ledger.schedule, ledger.ahead = replace(ledger.schedule, not_before=asker.throttle.not_before, glance=None), {}
+    ledger.schedule = replace(ledger.schedule, not_before=asker.throttle.not_before, glance=None)
+    ahead, ledger.ahead = sum(result.key in ledger.ahead for result in results), {}
     # Of rounds in which nothing could be sent only the first is stored; a gap will cover the rest.
     if calls or (results and not _why_unsent(before)):
         target = monitor.subject.target
@@ -72,6 +76,7 @@ def close_round(
                 suite_hash=plan.hash,
                 every=target.every,
                 results=tuple(spent),
+                ahead=ahead,
                 verdict=ledger.status.verdict,
             )
         )
@@ -92,14 +97,18 @@ def _ask(monitor: Monitor, ledger: Ledger, asker: Asker, trigger: Trigger) -> li
         probes = [planned for planned in probes if not ledger.frozen(planned.key)]
     elif any(map(ledger.frozen, plan.fixed)):
         probes += plan.sample(ledger.schedule.rounds)
-    ahead = [ledger.ahead[each.key] for each in probes if each.key in ledger.ahead] if trigger == "schedule" else []
-    probes = [each for each in probes if not (ahead and each.key in ledger.ahead)]
+    glanced = [planned for planned in probes if planned.key in ledger.ahead]
+    probes = [planned for planned in probes if planned.key not in ledger.ahead]
     waiting = [planned.unsent(excuse) for planned in probes if excuse and planned.adaptation]
     ready = [planned for planned in probes if not (excuse and planned.adaptation)]
     # Batching changes answers, so a baseline must see calls both alone and together.
     most = monitor.subject.target.concurrency
     concurrency = (most, 1, most, (most + 1) // 2)[ledger.schedule.rounds % 4] if ledger.learning else most
-    return ahead + asker.ask_all(ready, concurrency) + waiting
+    fresh = asker.ask_all(ready, concurrency) + waiting
+    if fresh and not any(map(answered, fresh)):  # earlier answers must not pass an outage off as a stable round
+        ledger.ahead = {}
+        return asker.ask_all(glanced, concurrency) + fresh
+    return [ledger.ahead[planned.key] for planned in glanced] + fresh
 
 
 def _learn(ledger: Ledger, plan: Plan, results: Sequence[Result], now: float, freezing: Freezing) -> None:

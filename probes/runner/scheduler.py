@@ -92,9 +92,9 @@ class Scheduler:
         if trigger == "glance":
             glancing = glance(self.monitor, ledger, self._door)
         else:
-            # After downtime the glances' answers are old, and traffic that has drifted since needs new ones.
-            last = ledger.schedule.last_round or 0
-            if now - last > 2 * self._target.every or self.asked_at > last:
+            # After downtime, or another model's turns, the glances' answers are old. Drifted traffic needs new ones.
+            last = ledger.state.verdict.last_round or 0
+            if now - last > 1.5 * self._target.every or self.asked_at > last:
                 ledger.ahead = {}
             ledger.schedule = self._clock.started(ledger.schedule, now, early=trigger == "early")
             run_round(self.monitor, ledger, self._door, trigger)
@@ -102,7 +102,7 @@ class Scheduler:
         left = len(unglanced(self.monitor, ledger)) if glancing else 0
         ledger.schedule = self._clock.with_glance(ledger.schedule, time.time(), left)
         if trigger == "glance" or ledger.schedule.glance:
-            ledger.commit(self.monitor.lease)
+            self.monitor.commit(ledger)
 
     def _dues(self, schedule: Schedule, verdict: Verdict, spent: int, now: float) -> dict[Trigger, float]:
         """In order of precedence. The day's scheduled rounds have the first claim on its budget."""

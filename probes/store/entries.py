@@ -22,6 +22,7 @@ class Round(Entry, frozen=True, kw_only=True, tag="round"):
     results: tuple[Result, ...]
     verdict: Verdict  # after this round
     every: float | None = None  # the seconds between rounds that the config asked for then
+    ahead: int = 0  # how many of the first results are from glances, and so older than the rest
 
 
 class VerdictChange(Entry, frozen=True, kw_only=True, tag="verdict"):

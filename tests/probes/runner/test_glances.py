@@ -5,13 +5,15 @@ from collections import Counter
 from contextlib import ExitStack
 
 import pytest
+from msgspec.structs import replace
 
+from probes.runner.decisions import accept
 from probes.runner.recording import record
 from probes.runner.scheduler import Scheduler
 from probes.store.entries import Round
 from proxy.cli.common import monitored
 from proxy.cli.door import own_door
-from tests.support.provider import bad, failure, good, question, sums
+from tests.support.provider import bad, completion, failure, good, question, sums
 
 FINGERPRINT, OWN = 12, 3
 
@@ -110,15 +112,16 @@ def test_one_odd_answer_brings_another_call_forward_and_nothing_else(hourly, cha
     assert (target.next_round().trigger, len(chat.requests)) == ("schedule", FINGERPRINT + OWN)
 
 
-def test_a_429_ends_the_glances_and_its_probe_is_not_asked_again(hourly, chat):
+@pytest.mark.parametrize("status", [401, 429])
+def test_a_refused_call_ends_the_glances_and_is_no_news_an_hour_later(hourly, chat, status):
     target = hourly()
-    chat.model = lambda request: failure(429)
+    chat.model = lambda request: failure(status)
     target.until(lambda: chat.requests)
     chat.model, asked = good, time.time()
     target.until(lambda: len(chat.requests) > 1)
     assert time.time() - asked > 3000
-    assert Counter(result.outcome for result in target.rounds("schedule")[-1].results)["rate_limited"] == 1
-    assert len(chat.requests) == FINGERPRINT + OWN
+    assert not target.verdict.notices
+    assert len(chat.requests) == 1 + FINGERPRINT + OWN
 
 
 @pytest.mark.parametrize("cause", ["downtime", "probe"])
@@ -138,3 +141,77 @@ def test_frequent_rounds_need_no_glances(hourly, chat):
     target = hourly(every="5m")
     target.until(lambda: chat.requests)
     assert len(chat.requests) == FINGERPRINT + OWN
+
+
+def test_a_probe_is_asked_about_once_an_hour_so_that_a_short_lived_cache_never_holds_it(hourly, chat):
+    target, hours = hourly(), []
+    for _ in range(2):
+        target.next_round()
+        hours.append([*map(question, chat.requests[:FINGERPRINT])])
+        chat.requests.clear()
+    assert hours[0] == hours[1]
+
+
+def test_there_are_no_glances_while_a_gateway_replays_some_answers(hourly, chat):
+    target, cache = hourly(), {}
+
+    def gateway(request):
+        keep = cache.setdefault if len(cache) < 2 else cache.get
+        return keep(question(request), good(request))
+
+    chat.model = gateway
+    target.next_round()
+    verdict = target.next_round().verdict
+    assert (verdict.verdict, [notice.kind for notice in verdict.notices]) == ("stable", ["replayed"])
+    chat.requests.clear()
+    target.until(lambda: chat.requests)
+    assert len(chat.requests) == FINGERPRINT + OWN
+
+
+def test_an_outage_after_the_glances_does_not_look_stable(hourly, chat):
+    target = hourly()
+    target.until(lambda: len(chat.requests) == FINGERPRINT)
+    chat.model = lambda request: failure(503)
+    assert target.next_round().verdict.verdict == "inconclusive"
+
+
+def test_a_model_that_comes_back_does_not_bring_its_old_glances(hourly, chat):
+    target = hourly()
+    target.until(lambda: len(chat.requests) == 4)
+    target.offset += 30 * 86400
+    with target.monitor.hold() as ledger:  # the schedule is shared with the model that was probed meanwhile
+        ledger.schedule = replace(ledger.schedule, last_round=time.time() - 3600)
+        ledger.commit(target.monitor.lease)
+    chat.requests.clear()
+    assert len(target.next_round().results) == len(chat.requests)
+
+
+def test_relearning_takes_no_answer_from_before_it(hourly, chat):
+    target = hourly()
+    target.until(lambda: len(chat.requests) == 4)
+    chat.model = bad
+    with target.monitor.hold() as ledger:
+        accept(target.monitor, ledger, "me", "A new model", relearn=True)
+        target.monitor.commit(ledger)
+    assert not any("Steady" in result.text for result in target.next_round().results)
+
+
+def test_an_accept_learns_no_answer_from_before_the_change(hourly, chat):
+    target = hourly()
+    target.until(lambda: len(chat.requests) == FINGERPRINT)
+    chat.model = lambda request: completion("Other.", model="n")
+    assert target.next_round().verdict.findings
+    with target.monitor.hold() as ledger:
+        accept(target.monitor, ledger, "me", "A new model", relearn=False)
+    assert {result.text for kept in ledger.learning.values() for result in kept.baseline.results} == {"Other."}
+
+
+def test_a_glance_that_is_due_at_a_restart_does_not_hide_a_lost_baseline(hourly, chat):
+    target = hourly()
+    with target.monitor.hold() as ledger:
+        ledger.index.digests[min(ledger.index.digests)] = "gone"
+        ledger.commit(target.monitor.lease)
+    target.offset += 600
+    target.restart()
+    target.scheduler._step()
+    assert target.verdict.verdict == "inconclusive"
