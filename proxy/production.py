@@ -6,7 +6,7 @@ from typing import Any
 
 from probes.runner.status import Standing
 from probes.store.interface import Store
-from probes.traffic.keeper import read_index
+from probes.traffic.documents import read_index
 from probes.traffic.status import Flow, flows_of
 from proxy.config import Config
 

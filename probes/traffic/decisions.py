@@ -10,7 +10,7 @@ from probes.runner.lease import leased
 from probes.store.entries import Decision
 from probes.store.interface import Store
 from probes.traffic import NAME
-from probes.traffic.keeper import CLAIM_SECONDS, read_groups, read_index, write_groups
+from probes.traffic.documents import CLAIM_SECONDS, read_groups, read_index, write_groups
 from probes.version import VERSION
 from shadow.traffic.group import Group
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from probes.runner.status import Standing, iso
 from probes.runner.subject import Subject
-from shadow.traffic.census import IDLE_SECONDS
-from shadow.traffic.group import Finding, Summary
+from shadow.traffic.group import IDLE_SECONDS, Finding, Summary
 
 EXPLANATIONS = {
     "confirmed": "probes confirm: the model changed",
@@ -51,9 +50,7 @@ class Flow:
         return max(first.values(), default=0)
 
     def is_probed_by(self, subject: Subject) -> bool:
-        # A target's name for a model may have an account, or "models/", before it.
-        asked = f"/{subject.target.model}"
-        return subject.route == self.route and any(asked.endswith(f"/{it.model}") for it in self.drifting.values())
+        return any(subject.asks(self.route, it.model) for it in self.drifting.values())
 
     def probes_say(self, standings: Sequence[Standing]) -> str:
         verdicts = [standing.verdict for standing in standings if self.is_probed_by(standing.subject)]

@@ -13,7 +13,7 @@ from probes.errors import StoreError, describe_crash
 from probes.store.interface import Store
 from probes.traffic.keeper import Keeper
 from probes.traffic.status import Flow, flows_of
-from probes.words import one_line, printable
+from probes.words import one_line
 from proxy.worker.samples import Sample
 from shadow.traffic.glimpse import Glimpse
 
@@ -135,7 +135,7 @@ class Traffic:
 
 def _warnings(flows: list[Flow]) -> dict[str, str]:
     return {
-        f"{one_line(printable(flow.model))} on {flow.route}": ", ".join(finding.signal for finding in flow.findings)
+        f"{one_line(flow.model)} on {flow.route}": ", ".join(finding.signal for finding in flow.findings)
         for flow in flows
         if flow.drifting
     }

@@ -13,7 +13,7 @@ from zlib import crc32
 import msgspec
 
 from shadow.mirror.side import Side
-from shadow.traffic.traits import RATES, TOOL_CALLS
+from shadow.traffic.signals import RATES, TOOL_CALLS
 
 FEWEST = 10  # pairs, below which there is no interval
 ALPHA, TIGHTEST_AT = 0.05, 100

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from shadow.traffic.checks import Check, tolerance
 from shadow.traffic.profile import Ranks
-from shadow.traffic.traits import BANDS
+from shadow.traffic.signals import BANDS
 
 # By signal: the tokens, and how far from the median for a text of its size a bill must lie to count.
 BILLS = {"billed_output": ("output", 0.08), "billed_input": ("input", 0.12)}

@@ -1,18 +1,18 @@
 """All the groups that one replica follows, in bounded memory."""
 
 from shadow.traffic.glimpse import Glimpse
-from shadow.traffic.group import Group
+from shadow.traffic.group import IDLE_SECONDS, Group
 from shadow.traffic.outline import Outline, digest, literal
 from shadow.traffic.recent import Recent
 from shadow.traffic.sentences import Sentences
+from shadow.traffic.signals import SERVED_MODEL, Traits
 from shadow.traffic.templates import Templates
 from shadow.traffic.tracker import Tracker
-from shadow.traffic.traits import SERVED_MODEL, Traits, traits_of
+from shadow.traffic.traits import traits_of
 
 MOST_GROUPS = 256
 MOST_NEWCOMERS, NEWCOMER_CALLS = 512, 10  # a group is kept apart, and not stored, until it has so many calls
 MOST_FRAMES, MOST_LITERALS = 32, 1024
-IDLE_SECONDS = 86400  # after which a group is not shown, and may lose its place to a new one
 
 
 class Census:

@@ -12,6 +12,7 @@ from shadow.traffic.yardstick import signals_of
 
 WATCHED_FROM, FROZEN_AT = 100, 1200  # calls in a reference
 GROWTH = 0.25  # a lot's size, as a share of the reference that it joins
+IDLE_SECONDS = 86400  # after which a group is not shown, and may lose its place to a new one
 
 
 class Alarm(msgspec.Struct, frozen=True):

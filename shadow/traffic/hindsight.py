@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from shadow.traffic.checks import Check, signal_of
 from shadow.traffic.profile import Profile
-from shadow.traffic.traits import RATES, SERVED_MODEL, TOOL_CALLS
+from shadow.traffic.signals import RATES, SERVED_MODEL, TOOL_CALLS
 from shadow.traffic.yardstick import STRANGERS, Yardstick
 
 # How unlikely a difference must be by chance. There are many checks, and each is made at many joints.

@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 
 import msgspec
 
-from shadow.traffic.traits import Traits
+from shadow.traffic.signals import Traits
 
 MOST_MARKS = 96  # of one signal; any more count as MANY
 MANY = "(others)"

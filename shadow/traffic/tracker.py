@@ -9,7 +9,7 @@ from shadow.traffic.checks import Check, Key, signal_of
 from shadow.traffic.group import WATCHED_FROM, Alarm, Group
 from shadow.traffic.hindsight import look_back
 from shadow.traffic.profile import Profile
-from shadow.traffic.traits import Traits
+from shadow.traffic.signals import Traits
 from shadow.traffic.yardstick import Yardstick
 
 BLOCK = 20  # calls that are judged together

@@ -1,4 +1,4 @@
-"""The signals, and what one call adds to each. Nothing here can be turned back into a prompt or an answer."""
+"""What one call adds to each signal. Nothing here can be turned back into a prompt or an answer."""
 
 import math
 import re
@@ -9,22 +9,14 @@ from zlib import crc32
 from shadow.outcomes import Outcome
 from shadow.traffic.fields import fields_of
 from shadow.traffic.glimpse import Glimpse
+from shadow.traffic.signals import BANDS, FIELDS, OPENING, RATES, REASONING, TOOL_CALLS, Traits
 
-SERVED_MODEL, FIELDS, OPENING = "served_model", "fields", "opening"
-REASONING, TOOL_CALLS = "reasoning_tokens", "tool_calls"
 PER = 1000  # billed tokens are counted for this many bytes
-BANDS, BANDS_AN_OCTAVE = 128, 4  # of the size of a text
+BANDS_AN_OCTAVE = 4
 TINY = 32  # bytes; in a smaller answer, one more letter would swing the tokens for each
 # An answer's first word, up to so many bytes, falls in one of a few bins. Each is shared by thousands of words.
 OPENING_BYTES, OPENINGS = 8, 31
 
-# By signal: what its one mark is called, and the outcomes that earn it.
-RATES = {
-    "refusal": ("refused", (Outcome.REFUSED, Outcome.FILTERED)),
-    "truncation": ("cut short by their cap", (Outcome.TRUNCATED, Outcome.REASONING_EXHAUSTED)),
-    "empty": ("empty", (Outcome.EMPTY,)),
-    "malformed": ("malformed or unreadable", (Outcome.MALFORMED_OUTPUT, Outcome.SCHEMA_CHANGED)),
-}
 # Each pattern is tried on the text with a newline before it, if the text has the character, which is quicker to find.
 FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
     "in a code fence": ("`", re.compile(r"\s*```").match),
@@ -39,9 +31,6 @@ FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
     "in several lines": ("\n", bool),
     "in several paragraphs": ("\n", re.compile("\n\n").search),
 }
-
-# A number or some marks, for each signal of which the call says something.
-Traits = list[tuple[str, int | tuple[str, ...]]]
 
 _BY_OUTCOME: dict[Outcome, Traits] = {
     outcome: [(signal, (mark,) * (outcome in outcomes)) for signal, (mark, outcomes) in RATES.items()]

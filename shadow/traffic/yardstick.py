@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shadow.traffic.bills import BILLS, Bills
 from shadow.traffic.checks import LEAST, Check, Key, signal_of, tolerance
 from shadow.traffic.profile import MANY, Profile, Ranks
-from shadow.traffic.traits import FIELDS, OPENING, REASONING, SERVED_MODEL
+from shadow.traffic.signals import FIELDS, OPENING, REASONING, SERVED_MODEL
 
 PILE_UP = "reasoning_pile_up"
 STRANGERS = f"{SERVED_MODEL}//+"

@@ -6,7 +6,8 @@ import pytest
 
 from probes.errors import InputError, StoreError
 from probes.traffic import NAME, decisions
-from probes.traffic.keeper import Keeper, read_index
+from probes.traffic.documents import read_index
+from probes.traffic.keeper import Keeper
 from tests.support.redis_server import redis_server
 from tests.support.traffic import NOW, Replay, request, response
 from tests.support.trails import store_at
