@@ -1,6 +1,7 @@
 """The mirrors in the worker: each sends its copies from threads of its own, and the relay hears every result."""
 
 import asyncio
+import functools
 import logging
 import time
 from collections.abc import Iterator
@@ -32,8 +33,7 @@ HELP = {
 class Mirrors:
     def __init__(self, link: Link, store: Store, config: Config) -> None:
         self._link, self._store = link, store
-        self._phrases = config.observe.refusal_phrases
-        self._door: Door | None = None
+        self._door_to = functools.lru_cache(maxsize=1)(Door)
         self._senders: dict[str, tuple[Sender, ThreadPoolExecutor]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._follow(config)
@@ -50,8 +50,8 @@ class Mirrors:
 
     async def take(self, message: bytes) -> None:
         copy = msgspec.msgpack.decode(message, type=Copy)
-        self._door = self._door or Door(copy.door_url, self._link.secret, self._phrases)
-        task = asyncio.create_task(self._send(copy, self._door))
+        phrases = tuple(self._link.loaded.config.observe.refusal_phrases)  # those that production's side was read by
+        task = asyncio.create_task(self._send(copy, self._door_to(copy.door_url, self._link.secret, phrases)))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 

@@ -163,6 +163,21 @@ def test_each_skip_has_its_reason_and_the_budget_holds(tmp_path, chat, candidate
     assert len(candidate.requests) == 5
 
 
+def test_both_sides_are_read_by_the_refusal_phrases_of_the_latest_reload(tmp_path, chat, candidate):
+    chat.model = candidate.model = lambda _: completion("Ask our front desk.")
+    with sidecar(tmp_path, popen=ENV, **settings(chat, candidate)) as running:
+        ask(running)
+        results(running, 1)
+        reloaded = settings(chat, candidate, model="o", daily_token_budget=9999)
+        running.configure(observe={"refusal_phrases": ["ask our front desk"]}, **reloaded)
+        eventually(lambda: running.total("mirror_budget_limit_tokens") == 9999)
+        ask(running, 12)
+        assert results(running, 13) == {"completed": 13}
+        refusal = {"measure": "refusal", "bound": "estimate"}
+        (rate,) = eventually(lambda: running.scrape().select("mirror_difference_ratio", **refusal))
+    assert rate.value == 0
+
+
 def test_a_mirror_added_by_a_reload_sends_a_compressed_request_plain_on_its_own_connection(tmp_path):
     from tests.support.chat_provider import JSON, completion, question
 
