@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from probes.runner.subject import Subject
 from probes.traffic.status import Flow
 from probes.verdict.verdict import Verdict
 from shadow.traffic.group import Finding, Summary
@@ -11,7 +12,7 @@ FLOW = Flow("main", "m", drifting={"g": Summary("main", "m", "m", 0, ("length",)
 
 
 def standing(verdict, conclusive_at, route="main", model="m", **more):
-    subject = SimpleNamespace(route=route, target=SimpleNamespace(model=model))
+    subject = Subject(SimpleNamespace(model=model), route, str)
     return SimpleNamespace(
         subject=subject, verdict=Verdict(verdict=verdict, last_conclusive_round=conclusive_at, **more)
     )
