@@ -13,7 +13,8 @@ class Tap(Protocol):
     def response_head(self, status: int, headers: Headers) -> None:
         """The upstream's final response, or its 101; never one that the door made."""
 
-    def response_data(self, data: bytes) -> None: ...
+    def response_data(self, data: bytes, at: float) -> None:
+        """`at` is when it arrived, by the monotonic clock, which may be some events ago."""
 
     def close(self, ending: Ending) -> None:
         """Called exactly once."""

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # How a whole chunk begins, by its length with the framing.
 SIZE_LINES = {len(line := b"%x\r\n" % size) + size + 2: line for size in range(1, 2048)}
+# Events come so far apart that each finds the CPU's caches cold. So the tap is shown this many at a time.
+UNSHOWN = 32
 
 
 class Call:
@@ -39,6 +41,7 @@ class Call:
         self._response: Message | None = None  # the final one, once its head has been forwarded
         self._chunk_response = False
         self._between_chunks = False  # on both sides, with nothing half read
+        self._unshown: list[tuple[bytes, float]] = []  # whole chunks that have gone to the client, and when
         self._keep_client = False
         self._progress_at = self._clock()
         self._line = upstream.acquire(self)
@@ -78,14 +81,17 @@ class Call:
     # The response.
 
     def upstream_data(self, data: bytes) -> None:
-        self._progress_at = self._clock()
+        self._progress_at = now = self._clock()
         if self._between_chunks:
             # Nearly every event of a stream is one whole chunk, framed as we would frame it. The parser can skip those.
             size_line = SIZE_LINES.get(len(data))
             if size_line is not None and data.startswith(size_line) and data.endswith(b"\r\n"):
                 self._client.write(data)
-                self._tap.response_data(data[len(size_line) : -2])
+                self._unshown.append((data, now))
+                if len(self._unshown) == UNSHOWN:
+                    self._show()
                 return
+            self._show()
         elif self.tunnelled:
             self._client.write(data)
             return
@@ -109,6 +115,11 @@ class Call:
                 self._client.write(_head(response, []))
         if reader.failure is not None:
             self.fail(Failure.BAD_RESPONSE)
+
+    def _show(self) -> None:
+        for chunk, at in self._unshown:
+            self._tap.response_data(chunk[len(SIZE_LINES[len(chunk)]) : -2], at)
+        self._unshown.clear()
 
     def _final_head(self, response: Message) -> bytes:
         """Settles how the client will find the body's end, and whether its connection outlives that."""
@@ -139,7 +150,7 @@ class Call:
         else:
             self._client.write(framed)
         if data:
-            self._tap.response_data(data)
+            self._tap.response_data(data, self._progress_at)
         reader = self._reader
         if response.complete:
             # A line that has anything left in it, either way, could hand the next caller this one's bytes.
@@ -210,6 +221,7 @@ class Call:
         elif self._response is not None and self.request.http10 and b"content-length" not in self._response.noted:
             self._client.reset()  # this client would take a close for the body's end
         if not self.tunnelled:
+            self._show()
             self._tap.close(failure.ending)
         self._conversation.call_ended(keep, clean=False)
 
@@ -218,6 +230,7 @@ class Call:
             self._line.close()
         else:
             self._line.abort()
+            self._show()
             self._tap.close(Ending.CLIENT_LEFT)
 
     def _client_may_stay(self) -> bool:

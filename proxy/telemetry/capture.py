@@ -72,10 +72,10 @@ class Capture:
         if self._request is None and status < 400:  # an answer cannot be judged without its request, but an error can
             self._response = None
 
-    def response_data(self, data: bytes) -> None:
+    def response_data(self, data: bytes, at: float) -> None:
         if (chunks := self._response) is not None:
             chunks.append(data)
-            self._arrivals.append(monotonic() - self._started)
+            self._arrivals.append(at - self._started)
             size, buffers = len(data) + CHUNK_OVERHEAD, self._buffers
             self.response_size += size
             buffers.total += size

@@ -27,6 +27,7 @@ class Seen:
     status: int | None = None
     response_headers: list | None = None
     response: bytearray = field(default_factory=bytearray)
+    arrivals: list = field(default_factory=list, compare=False)
     endings: list = field(default_factory=list)
 
     def request_data(self, data):
@@ -35,8 +36,9 @@ class Seen:
     def response_head(self, status, headers):
         self.status, self.response_headers = status, list(headers)
 
-    def response_data(self, data):
+    def response_data(self, data, at):
         self.response += data
+        self.arrivals.append(at)
 
     def close(self, ending):
         self.endings.append(ending)

@@ -41,6 +41,26 @@ def test_what_only_looks_like_a_whole_chunk_is_not_taken_for_one(pieces, body):
     assert script.observer.calls[0].response == read_by_h11(h11.CLIENT, script.client.sent)[1] == b"a" + body + b"z"
 
 
+@pytest.mark.parametrize("events", [3, 33, 100])
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda script: script.down(LAST_CHUNK),
+        lambda script: script.line.call.upstream_closed(False),
+        lambda script: script.conversation.client_left(),
+    ],
+    ids=["whole", "cut", "left"],
+)
+def test_the_tap_gets_every_event_and_its_time_however_the_stream_ends(events, end):
+    script = Script(GET).down(STREAM)
+    for second in range(events):
+        script.down(chunk(b"%d," % second)).wait(1)
+    seen = script.observer.calls[0]
+    assert len(seen.arrivals) > events - 32
+    end(script)
+    assert (seen.response, seen.arrivals) == (b"".join(b"%d," % n for n in range(events)), list(range(events)))
+
+
 def test_an_http_10_client_gets_no_chunk_of_a_long_stream():
     script = Script(b"GET / HTTP/1.0\r\n\r\n").down(STREAM, chunk(b"a"), chunk(b"b"), chunk(b"c"), LAST_CHUNK)
     assert script.client.sent.endswith(b"\r\n\r\nabc")
@@ -50,7 +70,7 @@ def test_bytes_are_forwarded_before_the_tap_sees_them():
     script, shown = Script(UPLOAD), []
     seen = script.observer.calls[0]
     seen.request_data = lambda data: shown.append(data in script.line.sent)
-    seen.response_data = lambda data: shown.append(data in script.client.sent)
+    seen.response_data = lambda data, at: shown.append(data in script.client.sent)
     script.up(chunk(b"question") + LAST_CHUNK)
     script.down(answer(b"reply"))
     assert shown == [True, True]

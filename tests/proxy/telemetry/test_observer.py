@@ -1,7 +1,6 @@
 import asyncio
 import gc
 import gzip
-import itertools
 import threading
 import tracemalloc
 
@@ -35,8 +34,8 @@ class Bench:
     def call(self, request=None, chunks=None, headers=JSON, **more):
         tap = self.begin(request, **more)
         tap.response_head(200, headers)
-        for chunk in chunks or [completion()]:
-            tap.response_data(chunk)
+        for at, chunk in enumerate(chunks or [completion()], 1):
+            tap.response_data(chunk, at)
         tap.close(Ending.COMPLETE)
 
     async def outcomes(self):
@@ -105,10 +104,9 @@ def test_a_heavy_call_is_read_off_the_loop_and_keeps_its_place_in_the_order(heav
 
 @pytest.mark.parametrize("pings", [0, 63, 64, 128, 200, 5000])
 def test_a_stream_of_any_length_keeps_its_events_and_their_times(pings, monkeypatch):
-    monkeypatch.setattr("proxy.telemetry.capture.monotonic", itertools.count(1).__next__)
+    monkeypatch.setattr("proxy.telemetry.capture.monotonic", lambda: 0)
 
     async def scenario():
-        monkeypatch.setattr(module, "monotonic", lambda: 0)
         bench = Bench()
         bench.call(chunks=[*[b":\n\n"] * pings, *[event("ab")] * 126, event(finish="stop"), b"data: [DONE]\n\n"])
         assert await bench.outcomes() == [Outcome.OK]
@@ -219,7 +217,7 @@ def test_open_calls_share_one_limit_and_give_their_share_back():
         assert 2e6 < bench.metric("observer_buffered_bytes") < 2.5e6
         for tap in taps:
             tap.response_head(200, JSON)
-            tap.response_data(completion())
+            tap.response_data(completion(), 1)
             tap.close(Ending.COMPLETE)
         assert await bench.outcomes() == [Outcome.OK] * 2 + [Outcome.UNOBSERVED] * 2
         assert bench.metric("observer_dropped_bodies_total", limit="max_buffered") == 2
