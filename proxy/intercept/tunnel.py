@@ -9,7 +9,7 @@ from functools import lru_cache
 from proxy.relay.dial import Dialled, Dialler
 from proxy.relay.failures import Failure, RelayError
 from proxy.relay.sockets import HIGH_WATER, reset_on_close
-from proxy.relay.tls import Trust
+from proxy.relay.trust import Trust
 from proxy.routes import Route, Url
 
 

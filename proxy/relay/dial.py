@@ -14,7 +14,8 @@ from proxy.relay.egress import egress_for
 from proxy.relay.failures import Failure, RelayError
 from proxy.relay.messages import ResponseReader, encode_head
 from proxy.relay.sockets import keep_alive
-from proxy.relay.tls import Tls, Trust, default_context, describe
+from proxy.relay.tls import Tls, describe
+from proxy.relay.trust import Trust, default_context
 from proxy.routes import Route
 
 STAGGER_SECONDS = 0.25  # an address's head start over the next, as in RFC 8305

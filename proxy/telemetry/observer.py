@@ -1,68 +1,34 @@
-"""Reading each call once its client has been served, and handing the records on in the order that calls ended."""
+"""Giving each call a tap, and the backlog each call that has ended."""
 
-import asyncio
-import functools
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from time import monotonic
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from proxy.tap import Tap
-from proxy.telemetry import faults
+from proxy.telemetry.backlog import Backlog, Onlooker
 from proxy.telemetry.capture import Buffers, Capture
 from proxy.telemetry.exposition import gauge, labelled
 from proxy.telemetry.metrics import PRODUCTION
 from proxy.telemetry.record import Consumer
-from proxy.telemetry.redaction import Redactor
 from proxy.telemetry.settings import ObserveSettings
 from proxy.telemetry.unwatched import NULL_TAP
-from shadow.classify import read_calls
-from shadow.classify.call import Opened
-from shadow.classify.refusal import Refusals
 from shadow.exchange import Headers
-from shadow.outcomes import Outcome
-from shadow.reading import Shape
-
-# Up to these sizes a call is read on the event loop, in about a millisecond. Of a request, little is read.
-INLINE_REQUEST, INLINE_RESPONSE, INLINE_LINES = 512 * 1024, 96 * 1024, 1500
-TINY = 16 * 1024  # too few bytes to be slow, whatever they are
-# A call waits this long for others, unless they fill a batch sooner: so many, or one that is as large as the above.
-GATHER_SECONDS, BATCH = 0.02, 48
-STEP_SECONDS = 0.001
-BEHIND = 2000  # with more calls unread than this, catching up comes before taking turns
-MAX_WAITING = 20_000  # calls behind a large one that is still being read
-
-# Sees each production call to a model before its bodies are freed: the route, the call, its outcome and its seconds.
-Onlooker = Callable[[str, Opened, Outcome, float], None]
-Read = tuple[Opened, Outcome] | None  # None is a fault
 
 
 class CallObserver:
     def __init__(self, consumers: Sequence[Consumer], onlooker: Onlooker = lambda *_: None) -> None:
-        self._consumers, self._onlooker = consumers, onlooker
-        self._loop = asyncio.get_running_loop()
-        self._thread = ThreadPoolExecutor(1, "reader")
+        self._backlog = Backlog(consumers, onlooker)
         self._buffers = Buffers()
-        self._redactor = Redactor()
         self._open: set[Capture] = set()
-        self._unread: deque[tuple[Capture, float]] = deque()  # each with its share of a batch
-        self._gathered = 0.0
-        self._waiting: deque[Capture] = deque()  # for their records, or behind one that is
-        self._scheduled = False
-        self._gathering: asyncio.TimerHandle | None = None
         self._lanes: set[tuple[str, ...]] = set()
         self._rejected: Counter[str] = Counter()
-        self._faults = {"reading": 0, "recording": 0, "backlog": 0}
         self.configure(ObserveSettings(), ())
 
     def configure(self, settings: ObserveSettings, routes: Iterable[str]) -> None:
-        self._settings = settings
         self._enabled = settings.enabled
-        self._inline_inflated = min(TINY, settings.max_inflated)
-        self._refusals = Refusals(settings.refusal_phrases)
+        self._backlog.configure(settings)
         self._buffers.max_body, self._buffers.max_total = settings.max_body, settings.max_buffered
         self._lanes.update((route, PRODUCTION) for route in routes)
 
@@ -77,17 +43,11 @@ class CallObserver:
         self._rejected[reason] += 1
 
     async def flush(self, seconds: float) -> None:
-        """Hands on every call that has ended; as `unobserved`, if reading it takes longer than this."""
-        deadline = monotonic() + seconds
-        while self._unread or self._waiting:
-            if self._waiting and monotonic() > deadline:
-                self._give_up(self._waiting[0])
-            self._schedule()
-            await asyncio.sleep(STEP_SECONDS)
+        await self._backlog.flush(seconds)
 
     def collect(self) -> Iterator[Metric]:
         """It must come before its consumers' metrics, so that a scrape counts the calls that have just ended."""
-        self._work()
+        self._backlog.work()
         yield gauge("observing", "0 while observation is switched off.", self._enabled)
         yield gauge("observer_buffered_bytes", "Bodies that are kept until their calls are read.", self._buffers.total)
         in_flight: Counter[tuple[str, ...]] = Counter((call.route, call.source) for call in self._open)
@@ -96,7 +56,7 @@ class CallObserver:
         yield labelled(GaugeMetricFamily, "calls_in_flight", "Calls that are open.", ("route", "source"), lanes)
         for name, meaning, label, counts in (
             ("rejected_requests", "Requests refused before they had a route.", "reason", self._rejected),
-            ("observer_faults", "Calls that the observer failed on.", "stage", self._faults),
+            ("observer_faults", "Calls that the observer failed on.", "stage", self._backlog.faults),
             ("observer_dropped_bodies", "Bodies forwarded but not kept.", "limit", self._buffers.past_limit),
         ):
             yield labelled(CounterMetricFamily, name, meaning, [label], {(key,): n for key, n in counts.items()})
@@ -104,115 +64,4 @@ class CallObserver:
     def _ended(self, call: Capture) -> None:
         if call in self._open:
             self._open.remove(call)
-            share = 1 / BATCH + call.request_size / INLINE_REQUEST + call.response_size / INLINE_RESPONSE
-            self._unread.append((call, share))
-            self._gathered += share
-            if self._gathered >= 1:
-                self._schedule()
-            elif self._gathering is None:
-                self._gathering = self._loop.call_later(GATHER_SECONDS, self._stop_gathering)
-
-    def _stop_gathering(self) -> None:
-        self._gathering = None
-        self._schedule()
-
-    def _schedule(self) -> None:
-        # Not at once: the event loop sends what was written to a client only at the end of its turn.
-        if not self._scheduled:
-            self._scheduled = True
-            self._loop.call_soon(self._work)
-
-    def _work(self) -> None:
-        self._scheduled, self._gathered = False, 0
-        unread, waiting = self._unread, self._waiting
-        deadline = monotonic() + STEP_SECONDS
-        while unread or (waiting and waiting[0].record):
-            self._read_batch()
-            self._hand_on()
-            if (unread or waiting) and monotonic() > deadline and len(unread) < BEHIND:
-                self._schedule()
-                return
-
-    def _read_batch(self) -> None:
-        batch: list[Capture] = []
-        unread, filled = self._unread, 0.0
-        while unread and filled < 1:
-            call, share = unread.popleft()
-            self._waiting.append(call)
-            if share > 1 or (call.response_size > TINY and call.lines() > INLINE_LINES):
-                self._read_in_thread(call)
-            else:
-                batch.append(call)
-                filled += share
-        for call, read in zip(batch, self._read(batch, self._inline_inflated), strict=True):
-            # A small compressed body may inflate past what is read here, and still be within the real limit.
-            if read and (read[1] is Outcome.UNOBSERVED or read[0].shape.model is None) and call.compressed():
-                self._read_in_thread(call)
-            else:
-                self._settle(call, read)
-
-    def _read(self, calls: list[Capture], max_inflated: int) -> Sequence[Read]:
-        """On the loop or in the thread."""
-        try:
-            reads = read_calls([call.exchange() for call in calls], self._refusals, max_inflated)
-            for opened, _ in reads:
-                self._redactor.redact(opened.shape, opened.exchange)
-        except Exception as error:
-            if len(calls) > 1:  # only the call that set it off is lost
-                return [self._read([call], max_inflated)[0] for call in calls]
-            faults.report("reading a call", error)
-            return [None]
-        return reads
-
-    def _read_in_thread(self, call: Capture) -> None:
-        future = self._loop.run_in_executor(self._thread, self._read, [call], self._settings.max_inflated)
-        future.add_done_callback(functools.partial(self._was_read, call))
-
-    def _was_read(self, call: Capture, future: "asyncio.Future[Sequence[Read]]") -> None:
-        if call.record is None:
-            [read] = future.result()
-            self._settle(call, read)
-            self._schedule()
-            if read:
-                self._thread.submit(_take_apart, read[0])
-
-    def _give_up(self, call: Capture) -> None:
-        if call.record is None:
-            self._settle(call, None, "backlog")
-
-    def _settle(self, call: Capture, read: Read, stage: str = "reading") -> None:
-        if read is None:
-            self._faults[stage] += 1
-            call.settle(Outcome.UNOBSERVED, Shape())
-            return
-        opened, outcome = read
-        if opened.carrier and call.source == PRODUCTION:
-            try:
-                self._onlooker(call.route, opened, outcome, call.duration)
-            except Exception as error:
-                self._faults["recording"] += 1
-                faults.report("sampling a call", error)
-        call.settle(outcome, opened.shape)
-
-    def _hand_on(self) -> None:
-        """Up to two batches, so as to gain on those that come."""
-        waiting = self._waiting
-        for _ in range(2 * BATCH):
-            if len(waiting) > MAX_WAITING:
-                self._give_up(waiting[0])
-            if not waiting or (record := waiting[0].record) is None:
-                return
-            waiting.popleft()
-            for consume in self._consumers:
-                try:
-                    consume(record)
-                except Exception as error:
-                    self._faults["recording"] += 1
-                    faults.report("recording a call", error)
-
-
-def _take_apart(call: Opened) -> None:
-    """Freed at once, the pieces of a stream of 100,000 events would hold up the event loop for 15 ms."""
-    for pieces in (call.exchange.response_chunks, call.chunks, call.exchange.chunk_seconds, call.events.payloads):
-        while isinstance(pieces, list) and pieces:
-            del pieces[-1000:]
+            self._backlog.add(call)

@@ -9,7 +9,7 @@ import certifi
 import pytest
 
 from probes.errors import InputError
-from proxy.relay import dial, tls
+from proxy.relay import dial, trust
 from proxy.routes import Route
 from shadow.exchange import Ending
 from shadow.marks import ENDING_HEADER
@@ -91,7 +91,7 @@ def test_an_image_with_no_bundle_trusts_certifi(lab, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(ssl.SSLContext, "set_default_verify_paths", lambda _: None)
     monkeypatch.setattr(certifi, "where", lambda: lab.authority.file)
-    monkeypatch.setattr(tls, "_shared_context", tls._shared_context.__wrapped__)
+    monkeypatch.setattr(trust, "_shared_context", trust._shared_context.__wrapped__)
     assert works(lab.door(lab.upstream(lab.authority.server(), echo).url))
 
 

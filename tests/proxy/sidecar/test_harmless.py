@@ -29,7 +29,7 @@ def small_pipe():
 
 
 def test_a_fault_in_the_observer(tmp_path, provider):
-    broken = "import proxy.telemetry.observer as o; o.read_calls = lambda calls, *_: int(calls[0].request_body)"
+    broken = "import proxy.telemetry.backlog as o; o.read_calls = lambda calls, *_: int(calls[0].request_body)"
     with sidecar(tmp_path, provider.url, command=after(broken)) as running:
         assert_unhurt(running)
         assert [(call["outcome"], call["status"]) for call in running.calls(1)] == [("unobserved", 200)]

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 import uvloop
 
-from proxy.telemetry import observer as module
+from proxy.telemetry import backlog as module
 from proxy.telemetry.observer import CallObserver
 from proxy.telemetry.settings import ObserveSettings
 from shadow.exchange import Ending
