@@ -18,7 +18,7 @@ from shadow.traffic.setups import Setup
 from tests.support.processes import eventually
 from tests.support.provider import Provider
 from tests.support.sidecar import sidecar
-from tests.support.traffic import FALLBACK, REFUSAL, Replay, caller, fed, glimpse, request, response
+from tests.support.traffic import FALLBACK, REFUSAL, Replay, caller, fed, glimpse, request, response, visits
 
 WITHIN = 300
 GPT = {"GPT-4": ("gpt-4-0314", "gpt-4-0613"), "GPT-3.5": ("gpt-3.5-turbo-0301", "gpt-3.5-turbo-0613")}
@@ -87,6 +87,24 @@ def replay(options):
     replays = (Replay() for _ in range(options.runs))
     quiet = sum(not any(one.until_warning(mix(share), 1500) for share in (0.9, 0.1, 0.5)) for one in replays)
     print(f"A mix of two tasks that goes 90%, 10%, 50%: {quiet} of {options.runs} runs quiet")
+
+
+def clumps(options):
+    """One system prompt, whose users each keep to one of three tasks for a visit. Then the model changes."""
+    rng, calls = random.Random(options.seed), recorded()
+    old, new = (
+        [
+            partial(rng.choice, [glimpse(request("One app."), answer) for _, answer in calls[change[0], change[side]]])
+            for change in map(CHANGES.get, ("Primes, GPT-4", "Code, GPT-4", "GPT-4 to Llama 2"))
+        ]
+        for side in (1, 2)
+    )
+    print(f"| Calls in a visit | Users at once | Quiet, of {options.runs} | Then a change |\n|---|---|---|---|")
+    for mean, at_once in ((1, 1), (3, 1), (6, 1), (20, 1), (6, 8), (20, 8), (20, 100)):
+        replays = (Replay() for _ in range(options.runs))
+        quiet = [one for one in replays if not one.until_warning(visits(rng, old, mean, at_once), 3000)]
+        delays = [one.until_warning(visits(rng, new, mean, at_once), 1000) for one in quiet]
+        print(f"| {mean} | {at_once} | {len(quiet)} | {in_words(delays) if quiet else '-'} |", flush=True)
 
 
 def small(options):
@@ -178,7 +196,7 @@ def memory(options):
             print(f"| {number:,} | {resident_mb([os.getpid()]):.1f} | {len(one.census.trackers)} |", flush=True)
 
 
-SECTIONS = {"replay": replay, "small": small, "live": live, "cost": cost, "memory": memory}
+SECTIONS = {"replay": replay, "clumps": clumps, "small": small, "live": live, "cost": cost, "memory": memory}
 
 
 def main():

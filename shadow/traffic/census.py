@@ -12,6 +12,8 @@ from shadow.traffic.traits import traits_of
 
 MOST_GROUPS = 256
 MOST_NEWCOMERS, NEWCOMER_CALLS = 512, 10  # a group is kept apart, and not stored, until it has so many calls
+# A prompt that came so often before any template fitted it keeps its group, where a restart would put it again.
+OWN_CALLS = 40
 MOST_FRAMES, MOST_LITERALS = 32, 1024
 
 
@@ -44,7 +46,7 @@ class Census:
         outline = Outline(glimpse, self._sentences)
         templates = self._frames.use(outline.frame, self._frames.get(outline.frame) or Templates(outline.frame))
         name = self._keyed(outline.whole)
-        if name in self.trackers and self.trackers[name].watched:
+        if name in self.trackers and self.trackers[name].group.reference.calls >= OWN_CALLS:
             templates.forget(outline.whole)
             return self._literals.use(written, name)
         return self._keyed(templates.identify(outline))

@@ -21,11 +21,12 @@ class Check(NamedTuple):
     usual: float
     behind: float  # the calls of the reference that `usual` rests on
     tolerance: float  # a rise in the share that is no change
+    clump: float = 1  # calls that count as one
 
     @property
     def limit(self) -> float:
         """The most that counts as usual, given the reference's own error."""
-        return upper_mean(self.usual, _variance(self.usual), self.behind) + self.tolerance
+        return upper_mean(self.usual, _variance(self.usual), self.behind / self.clump) + self.tolerance
 
     @property
     def stands_out(self) -> bool:
@@ -42,7 +43,7 @@ class Check(NamedTuple):
         """By two standard errors."""
         share = self.hits / self.calls
         error = math.sqrt(_variance(self.usual) / self.behind + _variance(share) / self.calls)
-        return share - self.usual - self.tolerance > 2 * error
+        return share - self.usual - self.tolerance > 2 * error * math.sqrt(self.clump)
 
     @property
     def chance(self) -> float:
@@ -51,7 +52,8 @@ class Check(NamedTuple):
         hits, calls = theirs + self.hits, behind + self.calls
         deals = range(max(0, hits - self.calls), theirs + 1)
         every = _log_choose(calls, hits)
-        return sum(math.exp(_log_choose(behind, n) + _log_choose(self.calls, hits - n) - every) for n in deals)
+        alone = sum(math.exp(_log_choose(behind, n) + _log_choose(self.calls, hits - n) - every) for n in deals)
+        return math.pow(alone, 1 / self.clump)
 
 
 def tolerance(usual: float, least: float = LEAST) -> float:

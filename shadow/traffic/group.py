@@ -97,7 +97,8 @@ class Group(msgspec.Struct, omit_defaults=True):
 
     def accepted(self, now: float) -> "Group":
         names = self.route, self.model, self.label, self.by_prompt
-        return Group(*names, self.seen, self.lately, decided=now, before=replace(self, before=None))
+        reference = replace(self.lately, scatter=self.reference.scatter)  # the app's users have not changed
+        return Group(*names, self.seen, reference, decided=now, before=replace(self, before=None))
 
     def reverted(self, now: float) -> "Group":
         return replace(self.before, decided=now, seen=self.seen) if self.before else self

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from shadow.traffic.checks import Check, signal_of
-from shadow.traffic.profile import Profile
+from shadow.traffic.profile import Profile, Scatter
 from shadow.traffic.signals import RATES, SERVED_MODEL, TOOL_CALLS
 from shadow.traffic.yardstick import STRANGERS, Yardstick
 
@@ -29,10 +31,11 @@ class Change(NamedTuple):
 def look_back(lots: Sequence[Profile]) -> Change | None:
     """At the joint where the calls differ most surely."""
     later = [*accumulate(reversed(lots[1:]))][::-1]
+    scatter = sum((lot.scatter for lot in lots), Scatter())  # the first lots alone are too few to show clumps
     changes = [
         Change(before.until, checks)
         for before, after in zip(accumulate(lots), later, strict=False)
-        if (checks := list(filter(_is_sure, Yardstick(before).checks(after))))
+        if (checks := list(filter(_is_sure, Yardstick(replace(before, scatter=scatter)).checks(after))))
     ]
     return min(changes, key=lambda change: min(check.chance for check in change.checks), default=None)
 

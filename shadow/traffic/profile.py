@@ -14,12 +14,24 @@ MOST_MARKS = 96  # of one signal; any more count as MANY
 MANY = "(others)"
 
 
+class Scatter(msgspec.Struct, frozen=True, array_like=True):
+    """How far some blocks of calls lay from the rest, as sums of squares."""
+
+    blocks: int = 0
+    seen: float = 0
+    expected: float = 0  # of independent calls
+
+    def __add__(self, other: "Scatter") -> "Scatter":
+        return Scatter(self.blocks + other.blocks, self.seen + other.seen, self.expected + other.expected)
+
+
 class Profile(msgspec.Struct, omit_defaults=True):
     calls: int = 0
     until: float = 0  # when the last of them came
     totals: dict[str, int] = {}  # by signal: the calls that said something of it
     numbers: dict[str, dict[int, int]] = {}
     marks: dict[str, dict[str, int]] = {}
+    scatter: Scatter = Scatter()  # only of calls that are learned
 
     @classmethod
     def of(cls, calls: Sequence[Traits], until: float) -> "Profile":
@@ -36,6 +48,7 @@ class Profile(msgspec.Struct, omit_defaults=True):
     def add(self, other: "Profile") -> None:
         self.until = max(self.until, other.until)
         self.calls += other.calls
+        self.scatter += other.scatter
         for signal, total in other.totals.items():
             self.totals[signal] = self.totals.get(signal, 0) + total
         for signal, theirs in other.numbers.items():

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from shadow.change.watch import Batch, Levels, Watch
 from shadow.traffic.checks import Check, Key, signal_of
+from shadow.traffic.clumps import scatter_of
 from shadow.traffic.group import WATCHED_FROM, Alarm, Group
 from shadow.traffic.hindsight import look_back
 from shadow.traffic.profile import Profile
@@ -13,7 +14,8 @@ from shadow.traffic.signals import Traits
 from shadow.traffic.yardstick import Yardstick
 
 BLOCK = 20  # calls that are judged together
-BARS = Levels(warn=math.log(1e5), page=math.inf)  # traffic never pages
+BAR = math.log(1e5)
+LATEST_LOTS = 3  # that a block is set against; with all of them, a change would pass for clumps
 MOST_CHECKS = 128  # with evidence or an alarm
 
 
@@ -25,6 +27,7 @@ class Tracker:
         self.group = group
         self._yardstick: Yardstick | None = None
         self._block: list[Traits] = []
+        self._first: list[Traits] = []  # a block from before the group is watched, whose calls are learned singly
         self._middle = 0.0  # the block's time
         self._newest = Profile()  # while alarmed: calls that will replace the group's `lately`
         self._watches: dict[Key, Watch] = {}  # those with evidence and no alarm
@@ -46,7 +49,7 @@ class Tracker:
     def add(self, traits: Traits, now: float) -> None:
         self.group.seen = now
         if not self.watched:
-            self._learn(Profile.of([traits], now))
+            self._learn_first(traits, now)
             return
         self._block.append(traits)
         if len(self._block) == BLOCK // 2:
@@ -78,7 +81,7 @@ class Tracker:
         group, before = self.group, _signals(self.group)
         self._judge(block)
         if group.growing and not before:
-            self._learn(block)
+            self._learn(replace(block, scatter=scatter_of(block, sum(group.all_lots[-LATEST_LOTS:], block))))
             if group.lot_is_full:
                 self._grow()
         if _signals(group) != before:  # the calls so far are of an earlier behaviour
@@ -104,13 +107,21 @@ class Tracker:
     def _step(self, check: Check, now: float) -> None:
         alarm = self.group.alarms.pop(check.key, None)
         watch = alarm.watch if alarm else self._watches.pop(check.key, Watch())
-        watch = watch.step(_batch(check, alarm.limit if alarm else 1), BARS, self._middle)
+        bars = Levels(warn=BAR * check.clump, page=math.inf)  # traffic never pages
+        watch = watch.step(_batch(check, alarm.limit if alarm else 1), bars, self._middle)
         if watch.level:
             self.group.alarms[check.key] = replace(alarm, watch=watch) if alarm else Alarm(watch, check.subject, now)
         elif watch.warn.runs:
             self._watches[check.key] = watch
         if alarm or watch.level:
             self._touched.add(check.key)
+
+    def _learn_first(self, traits: Traits, now: float) -> None:
+        call = Profile.of([traits], now)
+        self._first.append(traits)
+        if len(self._first) == BLOCK:
+            call.scatter, self._first = scatter_of(Profile.of(self._first, now), self.group.reference + call), []
+        self._learn(call)
 
     def _learn(self, calls: Profile) -> None:
         self.group.learn(calls)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shadow.traffic.bills import BILLS, Bills
 from shadow.traffic.checks import LEAST, Check, Key, signal_of, tolerance
+from shadow.traffic.clumps import clump_of
 from shadow.traffic.profile import MANY, Profile, Ranks
 from shadow.traffic.signals import FIELDS, OPENING, REASONING, SERVED_MODEL
 
@@ -49,9 +50,14 @@ class Yardstick:
         numbers = {signal: counts for signal, counts in reference.numbers.items() if signal in self._totals}
         self._cuts = {signal: list(_cuts(signal, numbers[signal])) for signal in numbers.keys() & CUT_WORDS}
         self._bills = {signal: Bills(signal, numbers[signal]) for signal in numbers.keys() & BILLS}
+        self._clump = clump_of(reference.scatter)
 
     def checks(self, calls: Profile, open_keys: Collection[Key] = ()) -> Iterator[Check]:
         """At least those on which the calls are past the tolerance, and those among `open_keys` that they speak of."""
+        checks = self._of_signals(calls, open_keys)
+        return checks if self._clump == 1 else (check._replace(clump=self._clump) for check in checks)
+
+    def _of_signals(self, calls: Profile, open_keys: Collection[Key]) -> Iterator[Check]:
         for signal, total in calls.totals.items():
             if signal in self._bills:
                 yield from self._bills[signal].checks(calls.numbers[signal])

@@ -87,6 +87,19 @@ class Replay:
         return None
 
 
+def visits(rng, draws, mean, at_once):
+    """A function that gives the next call of some users, each of whom keeps to one of the `draws` for a while."""
+    users = [rng.choice(draws) for _ in range(at_once)]
+
+    def call():
+        user = rng.randrange(at_once)
+        if rng.random() < 1 / mean:
+            users[user] = rng.choice(draws)
+        return users[user]()
+
+    return call
+
+
 def fed(traits, seed, *stretches):
     """A group, and the call at which it first warned, if it did. A call's time is its number.
 
