@@ -9,6 +9,7 @@ from typing import cast
 from mitmproxy.connection import Connection, ConnectionState
 from mitmproxy.options import Options
 from mitmproxy.proxy import commands, events
+from mitmproxy.proxy.layer import CommandGenerator
 from mitmproxy.proxy.layers.tls import TLSLayer
 from mitmproxy.proxy.mode_specs import ProxyMode
 from mitmproxy.proxy.server import ConnectionIO, LiveConnectionHandler
@@ -29,6 +30,13 @@ for _name in ("validate_inbound_headers", "normalize_outbound_headers"):
     OPTIONS.add_option(_name, bool, True, "")
 
 
+class ShakenTls(TLSLayer):
+    """It finds the handshake done at its first data, even if that is empty."""
+
+    def start_handshake(self) -> CommandGenerator[None]:
+        yield from ()  # or what came with the handshake would reach the next layer before its start
+
+
 class Session(LiveConnectionHandler):
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, relay: InnerRelay) -> None:
         super().__init__(reader, writer, OPTIONS, ProxyMode.parse("regular"))
@@ -42,7 +50,7 @@ class Session(LiveConnectionHandler):
     async def serve_http2(self, origin: Url, tls: AppTls) -> None:
         context = self.layer.context
         self.client.alpn = b"h2"
-        self.layer = layer = TLSLayer(context, self.client)  # it finds the handshake done
+        self.layer = layer = ShakenTls(context, self.client)
         layer.tls, layer.child_layer = tls.connection, Streams(context, self._relay, origin)
         await self.handle_client()
 
@@ -77,8 +85,8 @@ class Session(LiveConnectionHandler):
             pair.abort()
 
     async def handle_connection(self, connection: Connection) -> None:
-        if data := self._first_bytes:
-            self._first_bytes = b""
+        if connection is self.client:
+            data, self._first_bytes = self._first_bytes, b""
             await self.server_event(events.DataReceived(connection, data))
         await super().handle_connection(connection)
 

@@ -256,23 +256,42 @@ def test_a_request_that_comes_with_the_connect_is_served(world):
     assert world.observer.ended().response == b"early"
 
 
-def test_a_request_that_comes_with_the_handshake_s_end_is_served_and_a_close_notify_cancels_it(world):
-    upstream = world.upstream()
+def say_with_the_handshake_s_end(world, upstream, protocol, data):
+    """Returns the app's TLS, and a function that runs one of its methods over the socket."""
     door = world.door(world.route(upstream))
     sock, incoming, outgoing = world.enter(door.tunnel("127.0.0.1", upstream.port)), ssl.MemoryBIO(), ssl.MemoryBIO()
-    app = door.context().wrap_bio(incoming, outgoing, server_hostname="127.0.0.1")
-    while True:
-        with suppress(ssl.SSLWantReadError):
-            app.do_handshake()
-            break
-        sock.sendall(outgoing.read())
-        incoming.write(sock.recv(65536))
-    app.write(post(b"early"))
+    app = door.context(protocol).wrap_bio(incoming, outgoing, server_hostname="127.0.0.1")
+
+    def drive(step):
+        while True:
+            with suppress(ssl.SSLWantReadError):
+                return step()
+            sock.sendall(outgoing.read())
+            if not incoming.write(sock.recv(65536)):
+                incoming.write_eof()
+
+    drive(app.do_handshake)
+    app.write(data)
     sock.sendall(outgoing.read())
+    return app, drive
+
+
+def test_http2_that_comes_with_the_handshake_s_end_is_answered_with_settings_first(world):
+    settings, acknowledgement = b"\4\0", b"\0\0\0\4\1\0\0\0\0"
+    preface = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0%b\0\0\0\0" % settings
+    app, drive = say_with_the_handshake_s_end(world, world.upstream(), "h2", preface)
+    frames = b""
+    while acknowledgement not in frames:
+        frames += drive(app.read)
+    assert frames[3:5] == settings
+
+
+def test_a_request_that_comes_with_the_handshake_s_end_is_served_and_a_close_notify_cancels_it(world):
+    upstream = world.upstream()
+    app, drive = say_with_the_handshake_s_end(world, upstream, "http/1.1", post(b"early"))
     assert upstream.accept().message().body == b"early"
-    with suppress(ssl.SSLWantReadError):
-        app.unwrap()
-    sock.sendall(outgoing.read())
+    with suppress(OSError):
+        drive(app.unwrap)
     assert world.observer.ended().ending is Ending.CLIENT_LEFT
 
 
