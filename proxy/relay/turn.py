@@ -1,8 +1,9 @@
 """Work that waits for the end of the event loop's turn, to be done a step at a time for every socket that is ready.
 
 One step's code fits in the CPU's caches and branch predictors, and a whole call's does not. A write also runs the
-kernel's TCP stack and wakes another process. So under load, taking all calls through each step together saves about
-a third of the CPU. Only the start of a request or response waits: what follows it, such as an event, goes on at once.
+kernel's TCP stack and wakes another process. So under load, taking all calls through each step together saves a
+quarter of the CPU or more. Only the start of a request or response waits: what follows it, such as an event, goes on
+at once.
 """
 
 import asyncio

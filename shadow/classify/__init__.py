@@ -30,7 +30,7 @@ def may_be_llm_call(method: bytes, target: bytes) -> bool:
 
 
 def read_calls(exchanges: Sequence[Exchange], refusals: Refusals, max_inflated: int) -> list[tuple[Opened, Outcome]]:
-    """Many together cost a third less than each alone."""
+    """Many together cost a quarter less than each alone."""
     return [(call, judge(call, refusals)) for call in open_calls(exchanges, max_inflated)]
 
 
