@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from proxy.telemetry.record import Record
-from shadow.outcomes import Outcome, Tier
+from shadow.outcomes import ANSWERED, Outcome
 
 OTHER = "other"
 MAX_VALUES = 12  # status codes, finish reasons or served models of one tally; later ones are OTHER
@@ -14,7 +14,6 @@ MAX_TOKENS = 10**9  # in one call; whatever a provider claims, a counter must ne
 SECONDS = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0)
 SIZES = (0, 16, 64, 256, 1024, 4096, 16384, 65536)
 
-ANSWERED = frozenset(outcome for outcome in Outcome if outcome.tier in (Tier.ANSWER, Tier.SHAPE))
 
 Counts = dict[int | str, int]
 
