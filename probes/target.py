@@ -12,6 +12,11 @@ from probes.verdict.thresholds import Thresholds
 Api = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock-converse", "ollama", "cohere"]
 
 
+def is_model(configured: str, seen: str | None) -> bool:
+    """A config's name for a model may have an account, or "models/", in front of the one that is read from a call."""
+    return f"/{configured}".endswith(f"/{seen}")
+
+
 def _locate(suite: str, info: ValidationInfo) -> str:
     return suite if suite.startswith(BUILTIN) else str(resolve(Path(suite), info))
 

@@ -19,6 +19,11 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
 
+def brief(text: str) -> str:
+    """A library's error, cut to fit in a message of ours."""
+    return one_line(" ".join(text.split())[:300])
+
+
 def when(seconds: float | None, precise: bool = False) -> str:
     form = "%Y-%m-%d %H:%M:%S" if precise else "%Y-%m-%d %H:%M"
     return DASH if seconds is None else time.strftime(form, time.gmtime(seconds))

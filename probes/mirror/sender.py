@@ -16,7 +16,7 @@ from probes.runner.throttle import Throttle
 from probes.store.interface import Store
 from shadow.mirror.rewrite import Skip, copy_of, signer
 from shadow.mirror.side import Primary, Side, side_of
-from shadow.outcomes import Outcome, Tier
+from shadow.outcomes import ANSWERED
 
 log = logging.getLogger("sidecanary")
 
@@ -43,7 +43,7 @@ class Sender:
         news = Record(now, now)
         try:
             copy, greedy = self._ask(primary, door)
-            if copy.outcome.tier is Tier.TRANSPORT or copy.outcome is Outcome.UNOBSERVED:
+            if copy.outcome not in ANSWERED:
                 result = f"failed_{copy.outcome}"  # an absent answer is no side of a pair
             else:
                 result = COMPLETED

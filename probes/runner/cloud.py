@@ -16,7 +16,7 @@ from pydantic import Field
 from probes.errors import InputError
 from probes.fields import FilePath, Strict
 from probes.runner.secrets import Signed, read_file
-from probes.words import one_line
+from probes.words import brief
 
 REGION = r"[a-z]{2,4}(?:-[a-z]+)+-\d+"
 # These hosts are signed for under their own names. All others of Bedrock's are "bedrock".
@@ -136,4 +136,4 @@ def _explained(setting: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = error.args[0] if error.args and isinstance(error.args[0], str) else error
-        raise InputError(f"{setting}: cannot get credentials: {one_line(' '.join(str(cause).split())[:300])}") from None
+        raise InputError(f"{setting}: cannot get credentials: {brief(str(cause))}") from None

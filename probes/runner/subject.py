@@ -7,7 +7,7 @@ from functools import cached_property
 
 import msgspec
 
-from probes.target import Target
+from probes.target import Target, is_model
 
 
 def digest(value: object) -> str:
@@ -25,8 +25,7 @@ class Subject:
         return self.target.name
 
     def asks(self, route: str, model: str) -> bool:
-        """Whether it probes that model. Its own name for it may have an account, or "models/", in front."""
-        return self.route == route and f"/{self.target.model}".endswith(f"/{model}")
+        return self.route == route and is_model(self.target.model, model)
 
     @cached_property
     def id(self) -> str:

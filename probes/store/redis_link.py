@@ -11,7 +11,7 @@ from redis.retry import Retry
 
 from probes.errors import StoreError
 from probes.store.settings import Password, StoreSettings
-from probes.words import one_line
+from probes.words import brief
 
 # A write whose reply was lost may have been made, so nothing is ever sent twice.
 NO_RETRY = Retry(NoBackoff(), 0)
@@ -123,7 +123,7 @@ class RedisLink:
         for login in self._logins:
             if login.password:
                 text = text.replace(login.password, "***")
-        return one_line(" ".join(text.split())[:300])
+        return brief(text)
 
 
 def _is_cluster(client: Any) -> bool:

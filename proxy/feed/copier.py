@@ -11,6 +11,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from probes.mirror.settings import Mirror
+from probes.target import is_model
 from proxy.config import Config
 from proxy.feed import LARGEST_REQUEST
 from proxy.relay import Relay
@@ -81,7 +82,7 @@ class Copier:
         return taken
 
     def _reason_to_skip(self, mirror: Mirror, call: Opened, outcome: Outcome) -> str | None:
-        if mirror.from_model and not f"/{mirror.from_model}".endswith(f"/{call.shape.model}"):
+        if mirror.from_model and not is_model(mirror.from_model, call.shape.model):
             return "other_model"
         if random.random() >= mirror.sample:
             return "unsampled"

@@ -16,7 +16,7 @@ from proxy.tap import Observer
 from proxy.telemetry import faults
 from proxy.worker.link import Kind, Messages
 from shadow.classify.call import Opened
-from shadow.outcomes import Outcome, Tier
+from shadow.outcomes import ANSWERED, Outcome
 
 GATHER_SECONDS = 0.25  # waking the worker costs as much as several calls
 
@@ -37,8 +37,7 @@ class Feed:
 
     def offer(self, route: str, call: Opened, outcome: Outcome, seconds: float) -> None:
         """A production call to a model, with its names already redacted."""
-        answered = outcome.tier is not Tier.TRANSPORT and outcome is not Outcome.UNOBSERVED
-        if answered and self._sampler.enabled:
+        if outcome in ANSWERED and self._sampler.enabled:
             self._sampler.offer(route, call, outcome)
             self._wanted.set()
         if route in self._copier.by_route and self._copier.offer(route, call, outcome, seconds):
