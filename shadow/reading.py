@@ -1,14 +1,11 @@
 """What reading one call gives."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import msgspec
 
 from shadow.outcomes import Outcome
-
-if TYPE_CHECKING:
-    from shadow.classify.call import Opened
 
 
 class Shape(msgspec.Struct, gc=False):
@@ -40,8 +37,6 @@ class ToolCall(msgspec.Struct, frozen=True):
 class Reading:
     outcome: Outcome
     shape: Shape
-    # What it was read from, text and all. Whoever keeps a reading lets go of this first.
-    opened: "Opened | None" = field(default=None, kw_only=True, repr=False, compare=False)
 
 
 @dataclass(slots=True)

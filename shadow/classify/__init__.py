@@ -36,7 +36,7 @@ def read_calls(exchanges: Sequence[Exchange], refusals: Refusals, max_inflated: 
 
 def read_call(exchange: Exchange, refusals: Refusals, max_inflated: int) -> Reading:
     [(call, outcome)] = read_calls([exchange], refusals, max_inflated)
-    return Reading(outcome, call.shape, opened=call)
+    return Reading(outcome, call.shape)
 
 
 def read_answer(exchange: Exchange, refusals: Refusals, max_inflated: int) -> Answer:

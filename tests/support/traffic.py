@@ -7,7 +7,7 @@ import socket
 from contextlib import contextmanager
 
 from probes.traffic.status import flows_of
-from shadow.classify import read_call
+from shadow.classify import read_calls
 from shadow.classify.refusal import Refusals
 from shadow.exchange import Ending, Exchange
 from shadow.traffic.census import Census
@@ -46,13 +46,13 @@ def prose(rng, mean=400):
 def reading(asked, answered, path=CHAT, status=200):
     body = answered if isinstance(answered, bytes) else json.dumps(answered).encode()
     exchange = Exchange(b"POST", path, JSON, json.dumps(asked).encode(), status, JSON, [body], [0.1], Ending.COMPLETE)
-    return read_call(exchange, REFUSALS, 2**24)
+    return read_calls([exchange], REFUSALS, 2**24)[0]
 
 
 def glimpse(*parts):
-    call = reading(*parts)
-    seen = glimpse_of("main", call.opened, call.outcome, NOW)
-    seen.setup, seen.label = setup_of(call.opened.request, seen.shape.api), seen.shape.model
+    call, outcome = reading(*parts)
+    seen = glimpse_of("main", call, outcome, NOW)
+    seen.setup, seen.label = setup_of(call.request, seen.shape.api), seen.shape.model
     return seen
 
 

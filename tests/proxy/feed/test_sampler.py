@@ -29,7 +29,7 @@ def one(clock):
 
 def offer(one, call, count, route="main"):
     for _ in range(count):
-        one.offer(route, call.opened, call.outcome)
+        one.offer(route, *call)
 
 
 def served(one):

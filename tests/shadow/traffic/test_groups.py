@@ -8,7 +8,7 @@ from uuid import UUID
 import msgspec
 import pytest
 
-from shadow.classify import read_call
+from shadow.classify import read_calls
 from shadow.exchange import Ending, Exchange
 from shadow.traffic import census
 from shadow.traffic.glimpse import glimpse_of
@@ -184,9 +184,9 @@ def test_every_recorded_call_can_be_counted():
         body = body.encode() if isinstance(body, str) else json.dumps(body).encode()
         headers = [(name.encode(), value.encode()) for name, value in row["response_headers"].items()]
         head = (row["method"].encode(), row["path"].encode(), [], body, row["status"], headers)
-        reading = read_call(Exchange(*head, [row["response_body"]], [0], Ending.COMPLETE), REFUSALS, 2**26)
-        if reading.opened.dialect and (setup := setup_of(reading.opened.request, reading.shape.api)):
-            seen = glimpse_of("main", reading.opened, reading.outcome, 0)
+        [(call, outcome)] = read_calls([Exchange(*head, [row["response_body"]], [0], Ending.COMPLETE)], REFUSALS, 2**26)
+        if call.dialect and (setup := setup_of(call.request, call.shape.api)):
+            seen = glimpse_of("main", call, outcome, 0)
             seen.setup = setup
             one.add(seen)
             counted += 1
